@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.22)
+project(NestedSGX VERSION 0.1.0 LANGUAGES C CXX ASM)
+
+option(NSGX_UNIT_TESTS "Build the host-side unit tests (needs GoogleTest)" OFF)
+option(NSGX_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Stage.cmake)
+
+add_subdirectory(include)
+add_subdirectory(support)
+
+if(NSGX_UNIT_TESTS)
+    enable_testing()
+    add_subdirectory(tests/unit)
+endif()

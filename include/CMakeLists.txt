@@ -1,0 +1,2 @@
+file(GLOB interface CONFIGURE_DEPENDS *.h *.edl)
+nsgx_stage_files(include ${interface})

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "support/bytes.hpp"
+
+#include <sys/types.h>
+
+#include <string>
+
+namespace nsgx {
+
+/// The whole of a file or pipe. Throws Error, naming the path, if it is unreadable or over `size_limit`.
+Bytes read_file(const std::string &path, size_t size_limit);
+
+/// Writes all of `content` at the descriptor's position. `name` is for the error.
+void write_all(int descriptor, ByteView content, const std::string &name);
+
+/// Replaces the file at `path` in one step, so that a failure leaves the old one, or none.
+/// A path that is not a regular file, such as /dev/stdout, is written in place.
+void replace_file(const std::string &path, ByteView content, mode_t mode = 0666);
+
+} // namespace nsgx

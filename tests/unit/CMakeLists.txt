@@ -1,0 +1,13 @@
+# Tests of host-side code that link its internal libraries. Tests of the finished SDK are one folder up.
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# nsgx_unit_test(NAME SOURCES file... LIBRARIES target...)
+function(nsgx_unit_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+    add_executable(${name} ${arg_SOURCES})
+    target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
+    target_compile_options(${name} PRIVATE -O0)
+    target_compile_definitions(${name} PRIVATE NSGX_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+endfunction()
