@@ -1,0 +1,2 @@
+/* Intel's other name for <limits.h>. */
+#include <limits.h>

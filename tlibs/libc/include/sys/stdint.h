@@ -1,0 +1,2 @@
+/* Intel's other name for <stdint.h>. */
+#include <stdint.h>
