@@ -22,7 +22,6 @@ struct ElfSymbol {
 struct ElfRelocation {
     uint64_t address = 0;
     uint32_t type = 0;
-    uint64_t file_offset = 0; ///< of the relocation record
 };
 
 /// A view of a file: the bytes must outlive it and not change. Every method throws Error at a fault in the
@@ -41,6 +40,7 @@ public:
     /// The first segment of that type.
     std::optional<Elf64_Phdr> find_segment(uint32_t type) const;
     std::optional<Elf64_Shdr> find_section(std::string_view name) const;
+    const std::vector<Elf64_Shdr> &sections() const { return sections_; }
     std::optional<uint64_t> dynamic_entry(int64_t tag) const;
 
     /// The end of the highest loaded segment.
@@ -50,24 +50,24 @@ public:
     std::optional<uint64_t> file_offset(uint64_t address, uint64_t size) const;
 
     std::vector<ElfSymbol> dynamic_symbols() const;
-    /// A defined dynamic symbol. Section headers locate the table's end, and they are not measured.
+    /// A defined dynamic symbol. Section headers locate the table, and nothing measures them.
     std::optional<ElfSymbol> find_symbol(std::string_view name) const;
 
     /// The dynamic relocations, the PLT's included.
     std::vector<ElfRelocation> relocations() const;
 
-    /// The descriptor of a note that lies in a loaded segment, and so is measured.
-    std::optional<ByteView> find_note(std::string_view owner, uint32_t type) const;
-
 private:
     void read_segments();
     void read_sections();
-    ByteView loaded_bytes(uint64_t address, uint64_t size, std::string_view what) const;
+    ByteView section_bytes(const Elf64_Shdr &section) const;
 
     ByteView file_;
     Elf64_Ehdr header_{};
     std::vector<Elf64_Phdr> segments_;
     std::vector<Elf64_Shdr> sections_;
 };
+
+/// The descriptor of the first such note among `notes`, the bytes of a note segment or section.
+std::optional<ByteView> find_note(ByteView notes, uint64_t alignment, std::string_view owner, uint32_t type);
 
 } // namespace nsgx

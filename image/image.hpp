@@ -17,7 +17,9 @@ constexpr uint64_t enclave_size = 1ULL << 44;   ///< 16 TiB
 constexpr uint64_t elrange_end = 1ULL << 47;    ///< the end of user space
 constexpr uint64_t added_size = 1ULL << 40;     ///< pages added at load
 constexpr uint64_t extended_size = 64ULL << 30; ///< those whose content is measured
-constexpr uint64_t patched_size = 64 << 20;     ///< pages that patches touch
+constexpr uint64_t patched_size = 16 << 20;     ///< pages that patches touch
+constexpr size_t patch_count = 64;
+constexpr size_t note_segment_size = 1 << 20;
 constexpr size_t run_count = 1 << 20;
 constexpr uint32_t ssa_frame_pages = 4;
 } // namespace image_limits
@@ -37,12 +39,15 @@ struct Protection {
 };
 
 /// Points into the file's bytes, which must outlive it and not change.
+///
+/// The measurement covers the SSA frame size, the range's size, and each added page's place, flags and (if
+/// extended) content. Whoever supplies the file chooses all the rest, as an untrusted loader does on SGX.
 struct Image {
     explicit Image(ElfFile file) : elf(std::move(file)) {}
     Image(Image &&) = default;
     Image &operator=(Image &&) = default;
 
-    ElfFile elf; ///< for notes, symbols and the TLS segment; it shows the file without patches
+    ElfFile elf; ///< for symbols and the TLS segment; it shows the file without patches
 
     /// The chosen block: size, TCS policy and pool, SSA frame size, attributes, SIGSTRUCT and version.
     nsgx_metadata metadata{};
@@ -51,6 +56,9 @@ struct Image {
     /// What to tell the enclave as it initialises: the interface version, and whether to use EDMM.
     nsgx_sdk_version sdk_version = NSGX_SDK_VERSION_1_5;
     bool uses_edmm = false;
+
+    /// Whether Intel's protected code loader encrypted it.
+    bool encrypted = false;
 
     /// In the order of measurement: segments, then the layout, with its guards and the pages that are not
     /// added. No two overlap, and all lie below metadata.enclave_size.
@@ -68,11 +76,21 @@ struct Image {
     /// SECS.SIZE, and how far into that range the image lies.
     uint64_t range_size() const { return elrange ? elrange->size : metadata.enclave_size; }
     uint64_t image_offset() const { return elrange ? elrange->image_address - elrange->start : 0; }
+
+    /// The bytes at [offset, offset + size) of the image, if all of them are measured.
+    std::optional<Bytes> read_measured(uint64_t offset, uint64_t size) const;
+
+    /// The descriptor of an ELF note. It is found through measured pages alone, so two files with one
+    /// MRENCLAVE give one answer; in the file itself, a patch could hide a forged note.
+    std::optional<Bytes> find_note(std::string_view owner, uint32_t type) const;
 };
 
 /// Throws Error, with Intel's code, for a file that is malformed, unsigned, or built for another platform.
 /// It checks no signature: see image/sigstruct.hpp.
 Image load_image(ByteView file, bool platform_has_edmm);
+
+/// The layout that one metadata block describes, whatever platform the enclave is for.
+Image lay_out_image(ElfFile file, ByteView block);
 
 /// The SECS attributes and MISCSELECT to launch with, given those that the platform supports. Throws Error
 /// if the signature allows no such launch.

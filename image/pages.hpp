@@ -29,8 +29,11 @@ struct PageRun {
     bool is_zero() const { return !extended() || (fill == 0 && bytes.empty()); }
 };
 
-/// Fills `out` with the run's content from `position` on; both are multiples of four bytes and lie in the
-/// run. Content that is not measured reads as zero.
+/// Whether EADD accepts these SECINFO flags.
+bool can_be_added(uint64_t secinfo_flags);
+
+/// Fills `out` with the run's content from `position` on; the range lies in the run. Content that is not
+/// measured reads as zero, and so do the fields of a TCS that EADD clears.
 void read_content(const PageRun &run, uint64_t position, std::span<uint8_t> out);
 
 } // namespace nsgx
