@@ -9,6 +9,7 @@ include(cmake/Stage.cmake)
 
 add_subdirectory(include)
 add_subdirectory(support)
+add_subdirectory(edger8r)
 add_subdirectory(image)
 add_subdirectory(tlibs)
 

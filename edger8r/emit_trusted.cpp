@@ -1,0 +1,196 @@
+// NAME_t.c: a bridge for each ECALL, the two tables that trts reads, and a proxy for each OCALL.
+#include "edger8r/marshalling.hpp"
+
+#include <set>
+
+namespace nsgx::edl {
+namespace {
+
+/// Zeroes the padding of values that leave the enclave, which would otherwise hold old stack bytes.
+class PaddingClearer {
+public:
+    PaddingClearer(Code &code, const TypeTable &types) : code_(code), types_(types) {}
+
+    /// Defines what clear() calls for this type. Goes between functions.
+    void prepare(const Type &type) {
+        const Definition *structure = type.stars == 0 ? types_.structure(type) : nullptr;
+        if (!structure || !prepared_.insert(structure).second)
+            return;
+        for (const Variable &member : structure->members)
+            prepare(member.type);
+        code_.blank();
+        code_.line("NSGX_INLINE void nsgx_padding_of_{0}(struct {0} *nsgx_value) {{", structure->name);
+        for (auto member = structure->members.begin(); member != structure->members.end(); ++member) {
+            const auto next = member + 1;
+            clear_member(*member);
+            code_.line("NSGX_CLEAR_GAP(nsgx_value->{}, {});", member->name,
+                       next == structure->members.end() ? "nsgx_value + 1" : "&nsgx_value->" + next->name);
+        }
+        code_.add("}");
+    }
+
+    void clear(const Type &type, const std::string &value) {
+        if (const std::string function = clearer(type); !function.empty())
+            code_.line("{}(&{});", function, value);
+    }
+
+private:
+    /// Empty for a type without padding.
+    std::string clearer(const Type &type) const {
+        if (type.stars > 0)
+            return "";
+        if (types_.structure(type))
+            return "nsgx_padding_of_" + type.name;
+        if (type.kind == TypeKind::LongDouble)
+            return "nsgx_clear_long_double";
+        const bool may_have_padding =
+            type.kind == TypeKind::Struct || type.kind == TypeKind::Union || type.kind == TypeKind::Foreign;
+        return may_have_padding ? "NSGX_CLEAR_PADDING" : "";
+    }
+
+    void clear_member(const Variable &member) {
+        const std::string value = "nsgx_value->" + member.name;
+        if (!member.is_array() || clearer(member.type).empty()) {
+            clear(member.type, value);
+            return;
+        }
+        code_.add("{");
+        code_.add("size_t nsgx_index;");
+        code_.line("for (nsgx_index = 0; nsgx_index < {}; nsgx_index++) {{", member.element_count());
+        clear(member.type, format("(({} *)&{})[nsgx_index]", member.type.spelling, value));
+        code_.add("}");
+        code_.add("}");
+    }
+
+    Code &code_;
+    const TypeTable &types_;
+    std::set<const Definition *> prepared_;
+};
+
+void call_ecall(Code &code, const Marshalling &ms, PaddingClearer &padding) {
+    code.add(ms.call("nsgx_ms."));
+    if (!ms.has_result())
+        return;
+    const std::string result = "nsgx_ms." + ms.result_field();
+    padding.clear(ms.function().result, result);
+    code.line("__builtin_memcpy(nsgx_shared, &{0}, sizeof {0});", result);
+}
+
+void define_bridge(Code &code, const Marshalling &ms, PaddingClearer &padding) {
+    const bool has_buffers = ms.buffer_count() > 0;
+    padding.prepare(ms.function().result);
+    ms.define_type(code);
+    code.blank();
+    code.line("static sgx_status_t nsgx_bridge_{}(void *nsgx_shared) {{", ms.function().name);
+    if (ms.has_ms()) {
+        code.line("{} nsgx_ms;", ms.type());
+        ms.declare_buffers(code);
+        if (has_buffers)
+            code.add("nsgx_transfer_t nsgx_transfer;");
+        code.blank();
+    }
+    code.add(ms.has_ms() ? "if (!nsgx_fetch_ms(&nsgx_ms, nsgx_shared, sizeof nsgx_ms))" : "if (nsgx_shared)");
+    code.add("    return SGX_ERROR_INVALID_PARAMETER;");
+    if (has_buffers) {
+        ms.describe_buffers(code);
+        code.line("if (nsgx_accept_ecall(&nsgx_transfer, {})) {{", ms.buffer_arguments());
+        call_ecall(code, ms, padding);
+        code.add("}");
+        code.add("return nsgx_transfer_end(&nsgx_transfer);");
+    } else {
+        call_ecall(code, ms, padding);
+        code.add("return SGX_SUCCESS;");
+    }
+    code.add("}");
+}
+
+void define_ecall_table(Code &code, const std::vector<Function> &ecalls) {
+    code.blank();
+    code.add("SGX_EXTERNC const struct nsgx_ecalls {");
+    code.add("size_t nr_ecall;");
+    code.add("struct {");
+    code.add("sgx_status_t (*ecall_addr)(void *);");
+    code.add("uint8_t is_priv;");
+    code.add("uint8_t is_switchless;");
+    code.line("}} ecall_table[{}];", ecalls.size());
+    code.line("}} g_ecall_table = {{{}, {{", ecalls.size());
+    for (const Function &ecall : ecalls)
+        code.line("{{nsgx_bridge_{}, {:d}, {:d}}},", ecall.name, !ecall.is_public, ecall.is_switchless);
+    code.add("}};");
+}
+
+/// One row for each OCALL, with 1 for each ECALL that it allows. Trailing zeros are left to the compiler.
+void define_entry_table(Code &code, const Interface &interface) {
+    code.blank();
+    code.add("SGX_EXTERNC const struct nsgx_entries {");
+    code.add("size_t nr_ocall;");
+    if (interface.ocalls.empty()) {
+        code.add("} g_dyn_entry_table = {0};");
+        return;
+    }
+    code.line("uint8_t entry_table[{}][{}];", interface.ocalls.size(), interface.ecalls.size());
+    code.line("}} g_dyn_entry_table = {{{}, {{", interface.ocalls.size());
+    for (const Function &ocall : interface.ocalls) {
+        std::set<std::string> remaining(ocall.allowed.begin(), ocall.allowed.end());
+        std::vector<std::string> row;
+        do
+            row.push_back(std::to_string(remaining.erase(interface.ecalls[row.size()].name)));
+        while (!remaining.empty());
+        code.line("{{{}}}, /* {} */", join(row, ", "), ocall.name);
+    }
+    code.add("}};");
+}
+
+/// The result and errno lead the structure; nothing after them is read back.
+std::string reply_size(const Marshalling &ms) {
+    if (ms.function().propagates_errno)
+        return format("offsetof({}, ocall_errno) + sizeof(int)", ms.type());
+    return ms.has_result() ? "sizeof nsgx_ms." + ms.result_field() : "0";
+}
+
+void define_proxy(Code &code, const Marshalling &ms, size_t number, PaddingClearer &padding) {
+    const Function &ocall = ms.function();
+    const char *leave = ocall.is_switchless ? "sgx_ocall_switchless" : "sgx_ocall";
+    for (const Variable &parameter : ocall.parameters) {
+        if (parameter.is_value())
+            padding.prepare(parameter.type);
+    }
+    ms.define_type(code);
+    code.blank();
+    if (!ms.has_ms()) {
+        code.line("{} {{", ms.proxy_signature());
+        code.line("return {}({}, NULL);", leave, number);
+        code.add("}");
+        return;
+    }
+    ms.begin_proxy(code);
+    for (const Variable &parameter : ocall.parameters) {
+        if (parameter.is_value())
+            padding.clear(parameter.type, "nsgx_ms." + ms.field(parameter));
+    }
+    code.line("nsgx_status = nsgx_make_ocall({}, {}, &nsgx_ms, sizeof nsgx_ms, {}, {});", leave, number,
+              reply_size(ms), ms.buffer_arguments());
+    ms.end_proxy(code);
+}
+
+} // namespace
+
+std::string emit_trusted_source(const Unit &unit) {
+    const Interface &interface = unit.interface;
+    Code code;
+    PaddingClearer padding(code, unit.types);
+    // The helpers come first, out of reach of the user's macros.
+    code.add("#include \"nsgx_edge_trusted.h\"");
+    code.blank();
+    code.line("#include \"{}_t.h\"", interface.file_stem);
+    define_describers(code, unit.types);
+    for (const Function &ecall : interface.ecalls)
+        define_bridge(code, Marshalling(unit, ecall), padding);
+    define_ecall_table(code, interface.ecalls);
+    define_entry_table(code, interface);
+    for (size_t number = 0; number < interface.ocalls.size(); ++number)
+        define_proxy(code, Marshalling(unit, interface.ocalls[number]), number, padding);
+    return code.text();
+}
+
+} // namespace nsgx::edl

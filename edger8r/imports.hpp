@@ -1,0 +1,16 @@
+#pragma once
+
+#include "edger8r/model.hpp"
+
+namespace nsgx::edl {
+
+struct ReadOptions {
+    std::vector<std::string> search_path; ///< tried in order, before the current folder
+    std::string preprocessor;             ///< see read_tokens
+};
+
+/// Reads an EDL file and everything that it imports, and numbers the calls as Intel's tool does: a file's
+/// own functions first, then each import's, depth first, each function where it first comes up.
+Interface read_interface(const std::string &file, const ReadOptions &options);
+
+} // namespace nsgx::edl

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace nsgx::edl {
+
+/// Of one file, before and after preprocessing.
+constexpr size_t max_source_size = size_t{4} << 20;
+
+/// Of imports within imports, and of structures held by value within structures.
+constexpr size_t max_nesting = 64;
+
+/// Of one array, all dimensions together; and of the pointers that a deep copy follows in one structure.
+constexpr uint64_t max_elements = uint64_t{1} << 32;
+
+} // namespace nsgx::edl
