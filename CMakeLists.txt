@@ -12,6 +12,7 @@ add_subdirectory(support)
 add_subdirectory(edger8r)
 add_subdirectory(image)
 add_subdirectory(tlibs)
+add_subdirectory(quote-verify)
 
 if(NSGX_UNIT_TESTS)
     enable_testing()

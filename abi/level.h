@@ -1,16 +1,8 @@
-/* How well an enclave is protected. The monitor assigns the level; it enters every key and every quote. */
+/* The isolation levels, and their names in messages and policies. */
 #ifndef NSGX_ABI_LEVEL_H
 #define NSGX_ABI_LEVEL_H
 
-/* Ordered: each level keeps out all that the one before it does. The numbers are a stored format. */
-enum nsgx_level {
-    NSGX_LEVEL_NONE = 0,    /* shared or device mode, or a debug enclave: nothing to vouch for */
-    NSGX_LEVEL_PROCESS = 1, /* a process of its own: the app's stray accesses, and other users */
-    NSGX_LEVEL_SERVICE = 2, /* the monitor has its own user: any code in the app, every non-root user */
-    NSGX_LEVEL_VMPL = 3     /* the monitor runs at VMPL0: the guest kernel */
-};
-
-#define NSGX_LEVEL_COUNT 4
+#include <nsgx_level.h>
 
 static inline const char *nsgx_level_name(enum nsgx_level level) {
     static const char *const names[NSGX_LEVEL_COUNT] = {"none", "process", "service", "vmpl"};

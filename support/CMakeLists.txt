@@ -3,3 +3,8 @@ find_package(fmt REQUIRED)
 # fmt is compiled in, once, because libsgx_urts may link nothing but libc and libstdc++.
 add_library(nsgx_support STATIC error.cpp file.cpp format.cpp text.cpp)
 target_link_libraries(nsgx_support PUBLIC nsgx_host)
+
+# Apart from the rest, since it needs OpenSSL.
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+add_library(nsgx_certificates STATIC certificates.cpp encoding.cpp)
+target_link_libraries(nsgx_certificates PUBLIC nsgx_support OpenSSL::Crypto)
