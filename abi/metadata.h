@@ -168,7 +168,8 @@ NSGX_ASSERT_LAYOUT(sizeof(nsgx_thread_data) == 192);
 #define NSGX_GLOBAL_DATA_VERSION 0x0000000200140064ULL /* 2.20.100 */
 
 /* The dynamic symbol g_global_data. A runtime defines it in the file (not in .bss) with `sdk_version`
- * set to NSGX_GLOBAL_DATA_VERSION, and the loader patches in the rest. */
+ * set to NSGX_GLOBAL_DATA_VERSION, which sgx_sign checks. Loading replaces all of it, that field with zero.
+ */
 typedef struct nsgx_global_data {
     uint64_t sdk_version;
     uint64_t enclave_size;

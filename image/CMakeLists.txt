@@ -9,3 +9,5 @@ target_link_libraries(nsgx_image PUBLIC nsgx_support)
 add_library(nsgx_measure STATIC measure.cpp sigstruct.cpp)
 target_link_libraries(nsgx_measure PUBLIC nsgx_image OpenSSL::Crypto)
 target_compile_definitions(nsgx_measure PRIVATE OPENSSL_API_COMPAT=10101)
+
+add_subdirectory(sign)
