@@ -6,12 +6,14 @@ option(NSGX_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Stage.cmake)
+include(cmake/EdlHeader.cmake)
 
 add_subdirectory(include)
 add_subdirectory(support)
 add_subdirectory(edger8r)
 add_subdirectory(image)
 add_subdirectory(tlibs)
+add_subdirectory(urts/protected-fs)
 add_subdirectory(quote-verify)
 
 if(NSGX_UNIT_TESTS)

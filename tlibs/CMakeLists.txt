@@ -30,3 +30,4 @@ function(nsgx_header_tree name folder generator)
 endfunction()
 
 add_subdirectory(libc)
+add_subdirectory(files)
