@@ -8,10 +8,9 @@ void refuse_if(bool is_wrong, const Variable &variable, std::string_view cause) 
         fail_at(variable.where, "'{}' {}", variable.name, cause);
 }
 
-bool may_be_integer(const Variable &variable) {
+bool may_be_number(const Variable &variable) {
     const TypeKind kind = variable.type.kind;
-    return variable.is_value() && kind != TypeKind::Floating && kind != TypeKind::LongDouble &&
-           kind != TypeKind::Struct && kind != TypeKind::Union;
+    return variable.is_value() && kind != TypeKind::Struct && kind != TypeKind::Union;
 }
 
 /// A name that is none of `neighbours` is refused as not being `expected`, unless that is empty.
@@ -23,8 +22,8 @@ void check_lengths(const Variable &variable, const std::vector<Variable> &neighb
         const Variable *source = find_variable(neighbours, length->text);
         if (!source && !expected.empty())
             fail_at(length->where, "'{}' is not {}", length->text, expected);
-        if (source && !may_be_integer(*source))
-            fail_at(length->where, "'{}' gives the length of '{}', so it must be an integer", length->text,
+        if (source && !may_be_number(*source))
+            fail_at(length->where, "'{}' gives the length of '{}', so it must be a number", length->text,
                     variable.name);
     }
 }

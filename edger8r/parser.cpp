@@ -305,6 +305,9 @@ private:
         if (accept("["))
             result.attributes = attributes();
         result.type = type();
+        // Intel's tool ignores these two hints before `const T *`, which says the same.
+        if (result.type.points_to_const)
+            result.attributes.isptr = result.attributes.readonly = false;
         result.where = peek().where;
         result.name = name(wanted);
         for (uint64_t elements = 1; accept("["); expect("]")) {
