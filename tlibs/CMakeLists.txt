@@ -31,3 +31,6 @@ endfunction()
 
 add_subdirectory(libc)
 add_subdirectory(files)
+add_subdirectory(openssl)
+add_subdirectory(crypto)
+add_subdirectory(service)

@@ -29,6 +29,9 @@ void nsgx_cpuid(uint32_t leaf, uint32_t subleaf, uint32_t registers[4]);
 /* Ends the enclave. `cause` is shown, with the stack, for a debug enclave only. abort() calls this. */
 __attribute__((noreturn)) void nsgx_abort(const char *cause);
 
+/* Shows one line to the user of a debug enclave. Does nothing in a release enclave. */
+void nsgx_debug_log(const char *message);
+
 /* ---- The heap: [get_heap_base(), + get_heap_size()), page-aligned and zero at first ---- */
 
 /* Makes the first `size` bytes of the heap usable; false if it cannot. Cheap when they already are.

@@ -1,0 +1,64 @@
+/* RSA-3072 signatures: PKCS #1 v1.5 with SHA-256. */
+#include "arguments.h"
+#include "openssl_support.h"
+#include "rsa_key.h"
+#include "secret.h"
+
+#include <openssl/obj_mac.h>
+#include <sgx_tcrypto.h>
+
+static sgx_status_t verify_digest(const sgx_sha256_hash_t digest, const sgx_rsa3072_public_key_t *public_key,
+                                  const sgx_rsa3072_signature_t signature, bool *valid) {
+    RSA *key = nsgx_rsa_key(public_key->mod, sizeof public_key->mod, public_key->exp, sizeof public_key->exp,
+                            NULL, 0);
+    *valid = key != NULL && RSA_verify(NID_sha256, digest, SGX_SHA256_HASH_SIZE, signature,
+                                       (unsigned)RSA_size(key), key) == 1;
+    const sgx_status_t status = key == NULL ? SGX_ERROR_INVALID_PARAMETER : SGX_SUCCESS;
+    RSA_free(key);
+    return status;
+}
+
+sgx_status_t sgx_rsa3072_sign_ex(const uint8_t *data, uint32_t size, const sgx_rsa3072_key_t *key,
+                                 const sgx_rsa3072_public_key_t *public_key,
+                                 sgx_rsa3072_signature_t *signature) {
+    if (!is_filled_buffer(data, size) || key == NULL || signature == NULL)
+        return SGX_ERROR_INVALID_PARAMETER;
+    sgx_sha256_hash_t digest;
+    sgx_sha256_msg(data, size, &digest);
+
+    RSA *signer = nsgx_rsa_key(key->mod, sizeof key->mod, key->e, sizeof key->e, key->d, sizeof key->d);
+    if (signer == NULL)
+        return nsgx_openssl_outcome(SGX_ERROR_INVALID_PARAMETER);
+    sgx_rsa3072_signature_t made = {0};
+    unsigned made_size = 0;
+    bool good = RSA_sign(NID_sha256, digest, sizeof digest, made, &made_size, signer) == 1;
+    RSA_free(signer);
+
+    sgx_status_t status = nsgx_status_of(good);
+    if (good && public_key != NULL) {
+        verify_digest(digest, public_key, made, &good);
+        status = good ? SGX_SUCCESS : SGX_ERROR_INVALID_PARAMETER;
+    }
+    if (!good) /* a faulty signature can reveal the key */
+        nsgx_wipe(made, sizeof made);
+    memcpy(*signature, made, sizeof made);
+    return nsgx_openssl_outcome(status);
+}
+
+sgx_status_t sgx_rsa3072_sign(const uint8_t *data, uint32_t size, const sgx_rsa3072_key_t *key,
+                              sgx_rsa3072_signature_t *signature) {
+    return sgx_rsa3072_sign_ex(data, size, key, NULL, signature);
+}
+
+sgx_status_t sgx_rsa3072_verify(const uint8_t *data, uint32_t size,
+                                const sgx_rsa3072_public_key_t *public_key,
+                                const sgx_rsa3072_signature_t *signature, sgx_rsa_result_t *result) {
+    if (!is_filled_buffer(data, size) || public_key == NULL || signature == NULL || result == NULL)
+        return SGX_ERROR_INVALID_PARAMETER;
+    sgx_sha256_hash_t digest;
+    sgx_sha256_msg(data, size, &digest);
+    bool valid = false;
+    const sgx_status_t status = verify_digest(digest, public_key, *signature, &valid);
+    *result = valid ? SGX_RSA_VALID : SGX_RSA_INVALID_SIGNATURE;
+    return nsgx_openssl_outcome(status);
+}
