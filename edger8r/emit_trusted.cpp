@@ -179,11 +179,7 @@ std::string emit_trusted_source(const Unit &unit) {
     const Interface &interface = unit.interface;
     Code code;
     PaddingClearer padding(code, unit.types);
-    // The helpers come first, out of reach of the user's macros.
-    code.add("#include \"nsgx_edge_trusted.h\"");
-    code.blank();
-    code.line("#include \"{}_t.h\"", interface.file_stem);
-    define_describers(code, unit.types);
+    begin_source(code, unit, Side::Trusted);
     for (const Function &ecall : interface.ecalls)
         define_bridge(code, Marshalling(unit, ecall), padding);
     define_ecall_table(code, interface.ecalls);

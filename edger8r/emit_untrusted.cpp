@@ -57,10 +57,7 @@ std::string emit_untrusted_source(const Unit &unit) {
     const Interface &interface = unit.interface;
     const std::string table = "ocall_table_" + interface.identifier();
     Code code;
-    code.add("#include \"nsgx_edge_untrusted.h\"");
-    code.blank();
-    code.line("#include \"{}_u.h\"", interface.file_stem);
-    define_describers(code, unit.types);
+    begin_source(code, unit, Side::Untrusted);
     for (const Function &ocall : interface.ocalls)
         define_bridge(code, Marshalling(unit, ocall));
     define_table(code, interface.ocalls, table);

@@ -87,6 +87,8 @@ private:
             add(is_digit(first) ? TokenKind::Number : TokenKind::Word, word_length(rest_));
         else if (rest_.starts_with("..."))
             add(TokenKind::Symbol, 3);
+        else if (is_preprocessed_ && rest_.starts_with("\\U")) // how GCC spells a letter beyond ASCII
+            fail_at(where_, "unexpected character; outside comments and strings, EDL is ASCII text");
         else if (first > ' ' && first < '\x7F')
             add(TokenKind::Symbol, 1);
         else

@@ -271,7 +271,16 @@ void Marshalling::end_proxy(Code &code) const {
     code.add("}");
 }
 
-void define_describers(Code &code, const TypeTable &types) {
+void begin_source(Code &code, const Unit &unit, Side side) {
+    // The helpers come first, out of reach of the user's macros.
+    code.line("#include \"nsgx_edge_{}.h\"", side == Side::Trusted ? "trusted" : "untrusted");
+    code.blank();
+    code.line("#include \"{}_{}.h\"", unit.interface.file_stem, side == Side::Trusted ? 't' : 'u');
+    code.blank();
+    code.add("/* Parameters keep their names from the EDL, even where a type has the same. */");
+    code.add("#pragma GCC diagnostic ignored \"-Wshadow\"");
+
+    const TypeTable &types = unit.types;
     std::vector<std::pair<const Definition *, uint64_t>> deep;
     for (const Definition *definition : types.in_order()) {
         if (const uint64_t count = types.deep_pointers(Type{definition->kind, definition->name, ""}))

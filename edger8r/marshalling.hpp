@@ -82,7 +82,7 @@ private:
     std::string enclave_parameter_;
 };
 
-/// Defines the nsgx_describer_t of every structure that needs a deep copy.
-void define_describers(Code &code, const TypeTable &types);
+/// A .c file's includes, and the nsgx_describer_t of every structure that needs a deep copy.
+void begin_source(Code &code, const Unit &unit, Side side);
 
 } // namespace nsgx::edl

@@ -117,6 +117,8 @@ TEST_F(EdlFiles, PreprocessedFilesKeepTheirPlaces) {
                 StartsWith("e.edl:4:57: error: 'q' needs a direction"));
     write("sizes.h", "\n\nnonsense\n");
     EXPECT_THAT(verdict(), StartsWith("sizes.h:3:1: error: expected 'enclave'"));
+    write("sizes.h", "größe\n");
+    EXPECT_THAT(verdict(), AllOf(StartsWith("sizes.h:1:3:"), HasSubstr("EDL is ASCII text")));
 }
 
 TEST_F(EdlFiles, TheChosenPreprocessorGetsItsArguments) {
