@@ -1,0 +1,167 @@
+/* Creating, ending and joining threads. Each runs on a free TCS, and so has that TCS's stack whatever its
+ * attributes ask for. */
+#include "tlibs/libc/sync/lock.h"
+#include "tlibs/libc/thread_block.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* How musl's thrd_create marks a thread whose function returns int. */
+#define C11_ATTRIBUTES ((const pthread_attr_t *)-1)
+
+/* A thread can be joined a moment before it has left its TCS, so a full enclave gets time to settle. */
+#define SETTLING_ATTEMPTS 200
+#define SETTLING_NANOSECONDS 1000000
+
+enum {
+    JOINABLE,
+    DETACHED,
+    FINISHED
+};
+
+/* Outlives the thread's use of its TCS. Whoever comes second, the thread or its joiner, frees it. */
+struct created_thread {
+    struct musl_thread unused; /* musl's remaining functions take a pthread_t to be one of these */
+    struct thread_start start;
+    void *(*function)(void *);
+    void *argument;
+    void *result;
+    volatile uint32_t state;
+};
+
+static uint32_t unsettled_threads;
+
+/* Null for a thread that came in by an ECALL, whose handle is its thread block. */
+static struct created_thread *created(pthread_t thread) {
+    return ((struct musl_thread *)thread)->self ? NULL : (struct created_thread *)thread;
+}
+
+pthread_t pthread_self(void) {
+    struct thread_block *block = this_thread();
+    return block->created_thread ? (pthread_t)block->created_thread : (pthread_t)block;
+}
+ALIAS(thrd_current, pthread_self) __attribute__((const));
+
+static void finish(struct created_thread *thread, void *result) {
+    thread->result = result;
+    nsgx_libc_thread_end();
+    this_thread()->created_thread = NULL;
+    __atomic_store_n(&unsettled_threads, 1, __ATOMIC_RELAXED);
+    if (__atomic_exchange_n(&thread->state, FINISHED, __ATOMIC_ACQ_REL) == DETACHED)
+        free(thread);
+    else
+        nsgx_futex_wake(&thread->state, 1);
+}
+
+static void run(struct thread_start *start) {
+    struct created_thread *thread = (void *)((char *)start - offsetof(struct created_thread, start));
+    this_thread()->created_thread = thread;
+    finish(thread, thread->function(thread->argument));
+}
+
+static bool spawn(struct thread_start *start) {
+    sgx_status_t status = nsgx_thread_spawn(start);
+    if (status != SGX_ERROR_OUT_OF_TCS || !__atomic_load_n(&unsettled_threads, __ATOMIC_RELAXED))
+        return status == SGX_SUCCESS;
+    for (int attempt = 0; attempt < SETTLING_ATTEMPTS && status == SGX_ERROR_OUT_OF_TCS; attempt++) {
+        const uint32_t never_changes = 0;
+        nsgx_futex_wait(&never_changes, 0, SETTLING_NANOSECONDS);
+        status = nsgx_thread_spawn(start);
+    }
+    if (status == SGX_ERROR_OUT_OF_TCS)
+        __atomic_store_n(&unsettled_threads, 0, __ATOMIC_RELAXED);
+    return status == SGX_SUCCESS;
+}
+
+int pthread_create(pthread_t *restrict result, const pthread_attr_t *restrict attributes,
+                   void *(*function)(void *), void *restrict argument) {
+    if (!result || !function)
+        return EINVAL;
+    int detach_state = PTHREAD_CREATE_JOINABLE;
+    if (attributes && attributes != C11_ATTRIBUTES)
+        pthread_attr_getdetachstate(attributes, &detach_state);
+
+    struct created_thread *thread = malloc(sizeof *thread);
+    if (!thread)
+        return EAGAIN;
+    *thread = (struct created_thread){.start = {run},
+                                      .function = function,
+                                      .argument = argument,
+                                      .state = detach_state == PTHREAD_CREATE_DETACHED ? DETACHED : JOINABLE};
+    *result = (pthread_t)thread;
+    if (spawn(&thread->start))
+        return 0;
+    free(thread);
+    return EAGAIN;
+}
+ALIAS(__pthread_create, pthread_create);
+
+int pthread_timedjoin_np(pthread_t handle, void **result, const struct timespec *time) {
+    if (handle == pthread_self())
+        return EDEADLK;
+    struct created_thread *thread = handle ? created(handle) : NULL;
+    if (!thread || thread->state == DETACHED)
+        return EINVAL;
+    while (__atomic_load_n(&thread->state, __ATOMIC_ACQUIRE) != FINISHED) {
+        int error = nsgx_wait_until(&thread->state, JOINABLE, (struct deadline){CLOCK_REALTIME, time});
+        if (error)
+            return error;
+    }
+    if (result)
+        *result = thread->result;
+    free(thread);
+    return 0;
+}
+
+int pthread_join(pthread_t thread, void **result) {
+    return pthread_timedjoin_np(thread, result, NULL);
+}
+ALIAS(__pthread_join, pthread_join);
+
+int pthread_tryjoin_np(pthread_t handle, void **result) {
+    const struct created_thread *thread = created(handle);
+    return thread && thread->state == JOINABLE ? EBUSY : pthread_join(handle, result);
+}
+
+int pthread_detach(pthread_t handle) {
+    struct created_thread *thread = handle ? created(handle) : NULL;
+    if (!thread)
+        return EINVAL;
+    return swap_if_equal(&thread->state, JOINABLE, DETACHED) ? 0 : pthread_join(handle, NULL);
+}
+ALIAS(thrd_detach, pthread_detach);
+
+void _pthread_cleanup_push(struct __ptcb *handler, void (*function)(void *), void *argument) {
+    *handler = (struct __ptcb){function, argument, this_thread()->cleanup_handlers};
+    this_thread()->cleanup_handlers = handler;
+}
+
+void _pthread_cleanup_pop(struct __ptcb *handler, int execute) {
+    this_thread()->cleanup_handlers = handler->__next;
+    if (execute)
+        handler->__f(handler->__x);
+}
+
+void pthread_exit(void *result) {
+    struct thread_block *block = this_thread();
+    while (block->cleanup_handlers)
+        _pthread_cleanup_pop(block->cleanup_handlers, 1);
+    if (block->created_thread)
+        finish(block->created_thread, result);
+    else
+        nsgx_libc_thread_end();
+    nsgx_thread_exit();
+}
+ALIAS(__pthread_exit, pthread_exit) __attribute__((noreturn));
+
+/* musl's would describe a stack that it never made, and cancel with a signal that never comes. */
+int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes) {
+    (void)thread;
+    (void)attributes;
+    return ENOSYS;
+}
+
+int pthread_cancel(pthread_t thread) {
+    (void)thread;
+    return ENOSYS;
+}
