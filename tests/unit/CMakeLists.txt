@@ -12,3 +12,5 @@ function(nsgx_unit_test name)
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 endfunction()
 nsgx_unit_test(edger8r_test SOURCES edger8r_files_test.cpp edger8r_language_test.cpp LIBRARIES nsgx_edger8r)
+
+add_subdirectory(image)
