@@ -1,6 +1,7 @@
 #include "edger8r/check.hpp"
 
 #include "edger8r/attributes.hpp"
+#include "edger8r/limits.hpp"
 
 #include <algorithm>
 #include <set>
@@ -27,11 +28,19 @@ private:
     std::map<std::string, Location> places_;
 };
 
+template <typename Declaration>
+void check_length(const std::vector<Declaration> &list, std::string_view items) {
+    if (list.size() > max_list_length)
+        fail_at(list[max_list_length].where, "there are more than {} {}", max_list_length, items);
+}
+
 class Checker {
 public:
     Checker(const Interface &interface, const TypeTable &types) : interface_(interface), types_(types) {}
 
     std::vector<std::string> run(bool is_enclave) {
+        check_length(interface_.ecalls, "ECALLs");
+        check_length(interface_.ocalls, "OCALLs");
         for (const Definition &definition : interface_.definitions)
             check_definition(definition);
         for (const Function &function : interface_.ecalls)
@@ -50,6 +59,7 @@ private:
     }
 
     void check_definition(const Definition &definition) {
+        check_length(definition.members, "members");
         Scope members;
         for (const Variable &member : definition.members) {
             members.declare(member.name, member.where);
@@ -61,6 +71,7 @@ private:
 
     void check_function(const Function &function) {
         globals_.declare(function.name, function.where);
+        check_length(function.parameters, "parameters");
         Scope parameters;
         for (const Variable &parameter : function.parameters) {
             parameters.declare(parameter.name, parameter.where);

@@ -186,6 +186,14 @@ TEST_F(EdlLanguage, TypesNestUpToTheLimitInEitherOrder) {
     }
 }
 
+TEST_F(EdlLanguage, ListsHaveALimit) {
+    std::string parameters = "int last";
+    for (size_t index = 1; index < max_list_length; ++index)
+        parameters += format(", int p{}", index);
+    EXPECT_EQ(verdict(with_parameters(parameters)), "accepted");
+    EXPECT_THAT(verdict(with_parameters(parameters + ", int more")), HasSubstr("more than 4096 parameters"));
+}
+
 TEST_F(EdlLanguage, PlacesCountCharactersWhateverTheLineEnds) {
     for (const std::string end : {"\n", "\r\n", "\r"}) {
         EXPECT_THAT(verdict(format("\xEF\xBB\xBF// größe{0}enclave {{{0}/* 字节 */ oops }};", end)),
