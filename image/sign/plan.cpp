@@ -193,9 +193,8 @@ std::vector<nsgx_layout> static_table_from(std::vector<nsgx_layout> table, size_
     // Quirk: the tail is kept whole when it is empty or starts with reserved memory.
     if (utility_end < table.size() && !is_reserved_memory(table[utility_end])) {
         table[utility_end] = other_threads;
-        const auto dropped = std::ranges::remove_if(table.begin() + utility_end + 1, table.end(),
-                                                    std::not_fn(is_reserved_memory));
-        table.erase(dropped.begin(), dropped.end());
+        const auto tail = table.begin() + utility_end + 1;
+        table.erase(std::remove_if(tail, table.end(), std::not_fn(is_reserved_memory)), table.end());
     }
     for (nsgx_layout &item : table) {
         if (item.entry.id == NSGX_LAYOUT_HEAP_MAX || item.entry.id == NSGX_LAYOUT_RSRV_MAX)
