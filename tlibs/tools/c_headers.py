@@ -10,9 +10,9 @@ import sys
 from pathlib import Path
 
 from header_text import (
-    SYSTEM_HEADER,
     HeaderError,
     append_inside_guard,
+    as_system_header,
     edit,
     hide_names,
     pin_includes,
@@ -69,9 +69,9 @@ def add_ours(headers: dict[str, str]) -> None:
 
 
 def finish(headers: dict[str, str], paths: dict[str, str]) -> dict[str, str]:
-    """Moves each header to its path. Users turn many warnings on, so all become system headers."""
+    """Moves each header to its path."""
     return {
-        paths[name]: SYSTEM_HEADER + pin_includes(text, paths[name], lambda header, _: paths.get(header))
+        paths[name]: as_system_header(pin_includes(text, paths[name], lambda header, _: paths.get(header)))
         for name, text in headers.items()
         if name in paths
     }

@@ -15,7 +15,7 @@ TOKEN = re.compile(
     re.MULTILINE | re.DOTALL | re.VERBOSE,
 )
 
-SYSTEM_HEADER = "#pragma GCC system_header\n"
+GUARD = re.compile(r"(?:\s|//[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*#ifndef\s+(\w+)\s+#define\s+\1\b.*\n")
 
 
 class HeaderError(Exception):
@@ -53,6 +53,13 @@ def append_inside_guard(headers: dict[str, str], name: str, text: str) -> None:
     """Puts `text` before the header's last #endif."""
     before, endif, after = headers[name].rpartition("#endif")
     headers[name] = before + text + endif + after
+
+
+def as_system_header(text: str) -> str:
+    """Users turn many warnings on. The pragma goes inside the guard, or compilers would not see it as one."""
+    guard = GUARD.match(text)
+    start = guard.end() if guard else 0
+    return text[:start] + "#pragma GCC system_header\n" + text[start:]
 
 
 def hide_names(text: str, names: set[str]) -> str:

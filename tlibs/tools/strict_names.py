@@ -31,7 +31,9 @@ def read_rules(path: Path) -> dict[str, list[str]]:
     """The patterns given for each header. Indented lines continue the line before."""
     text = re.sub(r"#.*", "", path.read_text(encoding="utf-8"))
     lines = re.sub(r"\n[ \t]+", " ", text).splitlines()
-    return {header: patterns.split() for header, _, patterns in (line.partition(":") for line in lines if line)}
+    return {
+        header: patterns.split() for header, _, patterns in (line.partition(":") for line in lines if line)
+    }
 
 
 def hidden_names(rules: dict[str, list[str]], musl: dict[str, str]) -> set[str]:

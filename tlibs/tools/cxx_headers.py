@@ -1,0 +1,102 @@
+"""Makes the strict and the POSIX tree of C++ headers from libc++'s. Each sits beside its C tree."""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+from c_headers import PRIVATE_FOLDER, RULES
+from header_text import (
+    HeaderError,
+    append_inside_guard,
+    as_system_header,
+    edit,
+    hide_names,
+    pin_includes,
+    read_tree,
+    write_tree,
+)
+from strict_names import hidden_names, read_rules
+
+# Hidden C names that the C++ library also uses for things of its own.
+CXX_WORDS = set(
+    """access clock close ctime getline open pipe random read remove rename setbuf setstate splice symlink
+    sync system time write""".split()
+)
+
+# glibc's character classes, which the archive was compiled with.
+CLASS_BITS = {"blank": 0, "cntrl": 1, "punct": 2, "upper": 8, "lower": 9, "alpha": 10, "digit": 11}
+CLASS_BITS |= {"xdigit": 12, "space": 13, "print": 14}
+
+
+def match_the_archive(headers: dict[str, str]) -> None:
+    """The distribution built libc++ for glibc, so the headers must take glibc's branches too."""
+    edit(headers, "__config", r"defined\(__GLIBC__\)", "1")
+    edit(headers, "__config", r"(define _LIBCPP_GLIBC_PREREQ\(a, b\)) 0$", r"\1 ((b) <= 17)")
+    edit(headers, "__locale", r"defined\(__GLIBC__\)", "1")
+    for name, bit in CLASS_BITS.items():
+        edit(headers, "__locale", rf"= _IS{name};", f"= 1 << {bit};")
+    edit(headers, "__locale", r"defined\(_LIBCPP_HAS_MUSL_LIBC\)", "1")  # for strtoll_l and its kin
+    # GCC 13 made this word a builtin.
+    headers["type_traits"] = re.sub(
+        r"\b__is_convertible\b", "__libcpp_is_convertible", headers["type_traits"]
+    )
+
+
+def spare_c_headers(headers: dict[str, str]) -> None:
+    """libc++ refuses GCC's C++03 mode. Its wrappers must not keep such code from the C headers."""
+    for name, text in headers.items():
+        if f"include_next <{name}>" in text:
+            condition = "defined(__cplusplus) && __cplusplus < 201103L && !defined(__clang__)"
+            headers[name] = f"#if {condition}\n#include_next <{name}>\n#else\n{text}#endif\n"
+
+
+def hide_c_names(text: str, hidden: set[str]) -> str:
+    text = re.sub(r"^using ::.*", lambda line: hide_names(line[0], hidden), text, flags=re.MULTILINE)
+    return hide_names(text, hidden - CXX_WORDS)
+
+
+def finish(headers: dict[str, str], c_tree: Path) -> dict[str, str]:
+    c_headers = {name.removeprefix(PRIVATE_FOLDER + "/"): name for name in read_tree(c_tree)}
+
+    def locate(header: str, is_include_next: bool) -> str | None:
+        # Only the names of C headers are ambiguous. GCC reads a header anew for each spelling of its path.
+        if header not in c_headers:
+            return None
+        return (
+            header if header in headers and not is_include_next else f"../{c_tree.name}/{c_headers[header]}"
+        )
+
+    return {name: as_system_header(pin_includes(text, name, locate)) for name, text in headers.items()}
+
+
+def strict_tree(headers: dict[str, str], musl: dict[str, str]) -> dict[str, str]:
+    hidden = hidden_names(read_rules(RULES), musl)
+    strict = {name: hide_c_names(text, hidden) for name, text in headers.items()}
+    # Intel's <utility>, and so nearly every header, brings these.
+    append_inside_guard(strict, "utility", "#include <cstdio>\n#include <cstdlib>\n#include <cstring>\n")
+    return strict
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("libcxx", type=Path, help="libc++'s include folder")
+    parser.add_argument("musl", type=Path, help="musl's include folder")
+    parser.add_argument("include", type=Path, help="the SDK's include folder, with the C trees in it")
+    arguments = parser.parse_args()
+    include: Path = arguments.include
+    try:
+        headers = read_tree(arguments.libcxx)
+        headers.pop("module.modulemap", None)
+        match_the_archive(headers)
+        spare_c_headers(headers)
+        write_tree(include / "posix/libcxx", finish(headers, include / "posix/tlibc"))
+        write_tree(
+            include / "libcxx", finish(strict_tree(headers, read_tree(arguments.musl)), include / "tlibc")
+        )
+    except (HeaderError, OSError) as error:
+        sys.exit(f"cannot make the C++ headers: {error}")
+
+
+if __name__ == "__main__":
+    main()
