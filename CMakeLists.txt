@@ -14,6 +14,7 @@ add_subdirectory(edger8r)
 add_subdirectory(image)
 add_subdirectory(tlibs)
 add_subdirectory(urts/protected-fs)
+add_subdirectory(monitor/quoting)
 add_subdirectory(quote-verify)
 
 if(NSGX_UNIT_TESTS)

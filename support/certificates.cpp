@@ -57,11 +57,29 @@ std::optional<std::vector<TableEntry>> read_table(ByteView content) {
         std::memcpy(&entry, &content[offset], sizeof entry);
         if (std::ranges::count(bytes_of(entry), 0) == sizeof entry)
             return entries;
-        if (!fits(entry.offset, entry.size, content.size()))
+        if (entry.offset <= offset || !fits(entry.offset, entry.size, content.size()))
             break;
         entries.push_back(entry);
     }
     return std::nullopt;
+}
+
+std::vector<Bytes> read_folder(const std::filesystem::directory_iterator &folder) {
+    std::set<std::string> files;
+    for (const auto &entry : folder) {
+        if (entry.is_regular_file() && entry.file_size() <= file_size_limit)
+            files.insert(entry.path().string());
+    }
+    std::vector<Bytes> objects;
+    for (const std::string &file : files) {
+        try {
+            std::ranges::move(read_certificates(file), std::back_inserter(objects));
+        } catch (const Error &error) {
+            if (error.status() != invalid)
+                throw;
+        }
+    }
+    return objects;
 }
 
 } // namespace
@@ -97,25 +115,11 @@ std::vector<Bytes> split_certificates(ByteView content, const std::string &sourc
 std::vector<Bytes> read_certificates(const std::string &path) {
     std::error_code not_a_folder;
     const std::filesystem::directory_iterator folder(path, not_a_folder);
-    if (not_a_folder)
-        return split_certificates(decode_binary(read_file(path, file_size_limit), path), path);
-
-    std::set<std::string> files;
-    for (const auto &entry : folder) {
-        if (entry.is_regular_file() && entry.file_size() <= file_size_limit)
-            files.insert(entry.path().string());
-    }
-    std::vector<Bytes> objects;
-    for (const std::string &file : files) {
-        try {
-            std::ranges::move(read_certificates(file), std::back_inserter(objects));
-        } catch (const Error &error) {
-            if (error.status() != invalid)
-                throw;
-        }
-    }
+    std::vector<Bytes> objects =
+        not_a_folder ? split_certificates(decode_binary(read_file(path, file_size_limit), path), path)
+                     : read_folder(folder);
     if (objects.empty())
-        fail(invalid, "the folder {} holds no certificate or CRL", path);
+        fail(invalid, "{} holds no certificate or CRL", path);
     return objects;
 }
 

@@ -14,3 +14,4 @@ endfunction()
 nsgx_unit_test(edger8r_test SOURCES edger8r_files_test.cpp edger8r_language_test.cpp LIBRARIES nsgx_edger8r)
 
 add_subdirectory(image)
+add_subdirectory(attestation)

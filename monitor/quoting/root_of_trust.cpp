@@ -1,0 +1,52 @@
+#include "monitor/quoting/root_of_trust.hpp"
+
+#include "monitor/quoting/snp_root.hpp"
+#include "support/error.hpp"
+
+#include <cstdlib>
+
+namespace nsgx {
+namespace {
+
+/// Its evidence is of a kind of its own and bears no signature, so it cannot pass for hardware's.
+class SimulatedRoot : public RootOfTrust {
+public:
+    nsgx_quote_root kind() const override { return NSGX_QUOTE_ROOT_SIMULATED; }
+    std::string describe() const override { return "simulated: no hardware vouches for quotes"; }
+    std::optional<RootSecret> sealing_secret() override { return std::nullopt; }
+
+    RootEvidence attest(const Binding &binding) override {
+        const Bytes statement(binding.begin(), binding.end());
+        return {{{NSGX_RECORD_SIMULATED, statement}}, statement};
+    }
+};
+
+void read_variable(const char *name, std::string &setting) {
+    if (const char *value = std::getenv(name); value != nullptr && *value != '\0')
+        setting = value;
+}
+
+} // namespace
+
+RootSettings RootSettings::from_environment() {
+    RootSettings settings;
+    read_variable("NSGX_ROOT", settings.choice);
+    read_variable("NSGX_SNP_CERTIFICATES", settings.certificates);
+    return settings;
+}
+
+std::unique_ptr<RootOfTrust> open_root_of_trust(const RootSettings &settings) {
+    if (settings.choice != "auto" && settings.choice != "snp" && settings.choice != "simulated")
+        fail(SGX_ERROR_INVALID_PARAMETER, "NSGX_ROOT is \"{}\"; use auto, snp or simulated", settings.choice);
+    if (settings.choice != "simulated") {
+        if (std::unique_ptr<RootOfTrust> root = open_snp_root(settings))
+            return root;
+    }
+    if (settings.choice == "snp")
+        fail(SGX_ERROR_NO_DEVICE,
+             "NSGX_ROOT is snp, but this user can get SEV-SNP reports from neither {} nor {}",
+             settings.device, settings.tsm_folder);
+    return std::make_unique<SimulatedRoot>();
+}
+
+} // namespace nsgx

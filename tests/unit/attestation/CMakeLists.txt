@@ -1,0 +1,10 @@
+nsgx_unit_test(attestation_test
+    SOURCES fake_guest_kernel.cpp genuine_test.cpp key_service_test.cpp snp_root_test.cpp synthetic_amd.cpp
+        verify_test.cpp verify_tool_test.cpp
+    LIBRARIES nsgx_key_service nsgx_quoting ${CMAKE_DL_LIBS})
+target_compile_definitions(attestation_test PRIVATE NSGX_VERIFY_PROGRAM="$<TARGET_FILE:nsgx-verify>"
+    NSGX_C_COMPILER="${CMAKE_C_COMPILER}" NSGX_INCLUDE="${NSGX_SDK_DIR}/include")
+# See fake_guest_kernel.hpp.
+target_link_options(attestation_test PRIVATE
+    LINKER:--wrap=ioctl,--wrap=mkdtemp,--wrap=open,--wrap=__open_2,--wrap=rmdir)
+add_dependencies(attestation_test nsgx-verify)
