@@ -228,6 +228,26 @@ void *KERNEL(memrchr)(const void *memory, int byte, size_t size) {
     return NULL;
 }
 
+/* Costs one comparison for each member of the set, which has at most LARGEST_VECTOR_SET. */
+size_t KERNEL(span)(const char *text, const char *set, bool of_members) {
+    const char *address = text - (uintptr_t)text % WIDTH;
+    unsigned wanted = ALL_LANES << (text - address) & ALL_LANES;
+    vector members[LARGEST_VECTOR_SET];
+    size_t count = 0;
+    for (; set[count]; count++)
+        members[count] = repeated(set[count]);
+
+    for (;; address += WIDTH, wanted = ALL_LANES) {
+        vector bytes = AT(const vector, address);
+        vector found = {0};
+        for (size_t i = 0; i < count; i++)
+            found |= bytes == members[i];
+        unsigned ends = (of_members ? ~lanes(found) : lanes(found | (bytes == 0))) & wanted;
+        if (ends)
+            return address + __builtin_ctz(ends) - text;
+    }
+}
+
 /* ---- Comparing ---- */
 
 /* The lanes in which a comparison goes on: equal, and for text also not the end. */

@@ -3,6 +3,7 @@
 #include "tlibs/libc/musl_private.h"
 #include "tlibs/libc/string/vector.h"
 
+#include <limits.h>
 #include <string.h>
 
 bool nsgx_strings_use_avx2;
@@ -54,6 +55,28 @@ int strcmp(const char *left, const char *right) {
 
 int strncmp(const char *left, const char *right, size_t limit) {
     return CALL_KERNEL(strncmp, left, right, limit);
+}
+
+static size_t span(const char *text, const char *set, bool of_members) {
+    if (strlen(set) <= LARGEST_VECTOR_SET)
+        return CALL_KERNEL(span, text, set, of_members);
+    bool goes_on[UCHAR_MAX + 1];
+    memset(goes_on, !of_members, sizeof goes_on);
+    for (; *set; set++)
+        goes_on[(unsigned char)*set] = of_members;
+    goes_on[0] = false;
+    size_t length = 0;
+    while (goes_on[(unsigned char)text[length]])
+        length++;
+    return length;
+}
+
+size_t strspn(const char *text, const char *set) {
+    return span(text, set, true);
+}
+
+size_t strcspn(const char *text, const char *set) {
+    return span(text, set, false);
 }
 
 char *stpcpy(char *restrict destination, const char *restrict source) {

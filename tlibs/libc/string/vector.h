@@ -21,6 +21,10 @@ DECLARE_KERNEL(char *, strchrnul, const char *text, int value);
 DECLARE_KERNEL(int, strcmp, const char *left, const char *right);
 DECLARE_KERNEL(int, strncmp, const char *left, const char *right, size_t limit);
 
+/* The length of the prefix that consists of the set's members, or of other characters. */
+#define LARGEST_VECTOR_SET 16
+DECLARE_KERNEL(size_t, span, const char *text, const char *set, bool of_members);
+
 #define CALL_KERNEL(name, ...)                                                                               \
     (__builtin_expect(nsgx_strings_use_avx2, 1) ? nsgx_##name##_avx2(__VA_ARGS__)                            \
                                                 : nsgx_##name##_sse2(__VA_ARGS__))
