@@ -16,11 +16,10 @@ target_compile_definitions(nsgx_crypto_wrappers PRIVATE OPENSSL_SUPPRESS_DEPRECA
 target_compile_options(nsgx_crypto_wrappers PRIVATE -Wno-unused-parameter)
 
 set(archive "${NSGX_SDK_DIR}/lib64/libsgx_tcrypto.a")
-file(MAKE_DIRECTORY "${NSGX_SDK_DIR}/lib64")
 add_custom_command(OUTPUT "${archive}"
-    COMMAND "${CMAKE_COMMAND}" -E env "PYTHONPATH=${PROJECT_SOURCE_DIR}/tlibs/openssl"
-        "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/pack_tcrypto.py" "${CMAKE_C_COMPILER}"
+    COMMAND "${CMAKE_COMMAND}" -E env "PYTHONPATH=${NSGX_TLIBS_TOOLS}"
+        "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/pack_tcrypto.py" "${CMAKE_AR}" "${CMAKE_C_COMPILER}"
         "$<TARGET_FILE:nsgx_crypto_wrappers>" "${NSGX_LIBCRYPTO}" "${NSGX_LIBBEARSSL}" "${archive}"
-    DEPENDS nsgx_crypto_wrappers pack_tcrypto.py ../openssl/archive.py "${NSGX_LIBCRYPTO}" "${NSGX_LIBBEARSSL}"
+    DEPENDS nsgx_crypto_wrappers pack_tcrypto.py ${NSGX_TLIBS_TOOL_FILES} "${NSGX_LIBCRYPTO}" "${NSGX_LIBBEARSSL}"
     COMMENT "Making libsgx_tcrypto.a" VERBATIM)
 add_custom_target(sgx_tcrypto ALL DEPENDS "${archive}")

@@ -1,17 +1,18 @@
 """Makes libsgx_tcrypto.a from our objects and the parts of OpenSSL and BearSSL that they need.
 
-usage: pack_tcrypto.py COMPILER OUR_ARCHIVE LIBCRYPTO LIBBEARSSL OUTPUT
+usage: pack_tcrypto.py AR COMPILER OUR_ARCHIVE LIBCRYPTO LIBBEARSSL OUTPUT
 
 Every symbol but sgx_* and nsgx_* gets a private name, so an enclave may bring its own copy of either library.
 """
 
 import re
-import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from archive import Member, extract, pack, read_members, rewrite, run
+from archive import Member, read_archive, write_archive
+from elf_object import HIDDEN, ElfObject
 
 PRIVATE_PREFIX = "nsgx_tcrypto_"
 
@@ -30,53 +31,53 @@ ARITHMETIC = re.compile(
 )
 
 
-def select(wanted: set[str], candidates: dict[str, Member], defined: set[str]) -> list[str]:
-    """The members that a linker would take. Adds what they need and define to `wanted` and `defined`."""
-    taken = []
-    while found := [name for name, member in candidates.items() if member.defines & (wanted - defined)]:
-        for name in found:
-            wanted |= candidates[name].needs
-            defined |= candidates[name].defines
-        taken += found
-    return sorted(taken)
+def names(members: list[Member], *, defined: bool) -> set[str]:
+    return {symbol.name for member in members for symbol in member.elf.globals if symbol.defined == defined}
 
 
-def compile_guards(compiler: str, symbols: set[str], folder: Path) -> Path:
+def missing(members: list[Member]) -> set[str]:
+    return names(members, defined=False) - names(members, defined=True)
+
+
+def link(members: list[Member], candidates: list[Member]) -> list[Member]:
+    """Adds the candidates that a linker would."""
+    while True:
+        wanted = missing(members)
+        found = [member for member in candidates if member.defined_names() & wanted]
+        if not found:
+            return members
+        members = members + found
+
+
+def compile_guards(compiler: str, symbols: set[str]) -> Member:
     """Defines each symbol as a function that ends the enclave and names itself."""
-    source = folder / "left_out.c"
     lines = ["void nsgx_abort(const char *cause);"]
-    for name in sorted(symbols):
-        lines.append(f'void {name}(void) {{ nsgx_abort("libsgx_tcrypto lacks {name}"); }}')
-    source.write_text("\n".join(lines))
-    run(compiler, "-c", "-O1", "-fPIC", "-ffunction-sections", "-fno-stack-protector", source.name, folder=folder)
-    return source.with_suffix(".o")
+    lines += [f'void {name}(void) {{ nsgx_abort("libsgx_tcrypto lacks {name}"); }}' for name in sorted(symbols)]
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "left_out.o")
+        options = ["-c", "-O1", "-fPIC", "-ffunction-sections", "-fno-stack-protector", "-xc", "-"]
+        subprocess.run([compiler, *options, "-o", output], input="\n".join(lines), text=True, check=True)
+        return Member(output.name, ElfObject(output.read_bytes()))
 
 
-def main(compiler: str, ours: Path, libcrypto: Path, libbearssl: Path, output: Path) -> None:
-    our_members = read_members(ours)
-    wanted = set().union(*(member.needs for member in our_members.values()))
-    defined = set().union(*(member.defines for member in our_members.values()))
-    openssl = read_members(libcrypto)
-    arithmetic = {name: member for name, member in openssl.items() if ARITHMETIC.fullmatch(name)}
+def main(ar: str, compiler: str, our_archive: Path, libcrypto: Path, libbearssl: Path, output: Path) -> None:
+    openssl = read_archive(libcrypto)
+    arithmetic = [member for member in openssl if ARITHMETIC.fullmatch(member.name)]
     if not arithmetic:
-        raise SystemExit(f"{libcrypto} does not look like OpenSSL 3's static library")
+        sys.exit(f"{libcrypto} does not look like OpenSSL 3's static library")
+    members = link(read_archive(our_archive), arithmetic + read_archive(libbearssl))
+    members.append(compile_guards(compiler, missing(members) & names(openssl, defined=True)))
 
-    with tempfile.TemporaryDirectory(dir=".") as scratch:
-        folder = Path(scratch).resolve()
-        objects = extract(ours, list(our_members), folder)
-        objects += extract(libcrypto, select(wanted, arithmetic, defined), folder)
-        objects += extract(libbearssl, select(wanted, read_members(libbearssl), defined), folder)
-        left_out = (wanted - defined) & set().union(*(member.defines for member in openssl.values()))
-        objects.append(compile_guards(compiler, left_out, folder))
-
-        archive = folder / output.name
-        pack(objects, archive)
-        private = {name for name in defined | left_out if not name.startswith(("sgx_", "nsgx_"))}
-        rewrite(archive, {name: PRIVATE_PREFIX + name for name in private}, set(), folder)
-        shutil.move(archive, output)
+    private = {name for name in names(members, defined=True) if not name.startswith(("sgx_", "nsgx_"))}
+    for member in members:
+        for symbol in member.elf.globals:
+            if symbol.name in private:
+                symbol.name = PRIVATE_PREFIX + symbol.name
+                symbol.visibility = HIDDEN
+    write_archive(output, members, ar)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 6:
+    if len(sys.argv) != 7:
         sys.exit(__doc__)
-    main(sys.argv[1], *map(Path, sys.argv[2:]))
+    main(sys.argv[1], sys.argv[2], *map(Path, sys.argv[3:]))

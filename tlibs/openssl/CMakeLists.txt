@@ -36,11 +36,12 @@ target_link_libraries(nsgx_openssl_cpu PRIVATE nsgx_tlibc_headers)
 add_library(nsgx_openssl_system STATIC absent.c app_services.c printing.c random.c)
 target_link_libraries(nsgx_openssl_system PRIVATE nsgx_openssl_cpu nsgx_openssl_headers nsgx_posix_headers)
 
-file(MAKE_DIRECTORY "${sgxssl}/lib64")
+set(inputs "${NSGX_SDK_DIR}/lib64/libsgx_tstdc.a" "${NSGX_LIBCRYPTO}" "${NSGX_LIBSSL}")
 add_custom_command(OUTPUT "${sgxssl}/lib64/libsgx_tsgxssl_crypto.a" "${sgxssl}/lib64/libsgx_tsgxssl_ssl.a"
-    COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/pack_sgxssl.py"
-        "$<TARGET_FILE:nsgx_openssl_system>" "${NSGX_LIBCRYPTO}" "${NSGX_LIBSSL}" "${sgxssl}/lib64"
-    DEPENDS nsgx_openssl_system pack_sgxssl.py archive.py "${NSGX_LIBCRYPTO}" "${NSGX_LIBSSL}"
+    COMMAND "${CMAKE_COMMAND}" -E env "PYTHONPATH=${NSGX_TLIBS_TOOLS}"
+        "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/pack_sgxssl.py" "${CMAKE_AR}"
+        "$<TARGET_FILE:nsgx_openssl_system>" ${inputs} "${sgxssl}/lib64"
+    DEPENDS nsgx_openssl_system sgx_tstdc pack_sgxssl.py ${NSGX_TLIBS_TOOL_FILES} ${inputs}
     COMMENT "Making OpenSSL for enclaves" VERBATIM)
 add_custom_target(sgx_tsgxssl_crypto ALL DEPENDS "${sgxssl}/lib64/libsgx_tsgxssl_crypto.a")
 

@@ -41,8 +41,8 @@ static const char *const differences[FIELDS] = {
     [ATTRIBUTES] = CANNOT_UNSEAL "the attributes or MISCSELECT differ, within the blob's masks",
     [KSS_PRODUCT] = CANNOT_UNSEAL "ISVFAMILYID or ISVEXTPRODID differs",
     [CONFIGURATION] = CANNOT_UNSEAL "CONFIGID differs: the blob was sealed under another configuration",
-    [ROOT_KEY] =
-        CANNOT_UNSEAL "the root key differs: the blob comes from another machine, user or NSGX_STATE_DIR",
+    [ROOT_KEY] = CANNOT_UNSEAL "the root key differs: the blob comes from another machine, user or "
+                               "NSGX_STATE_DIR, or from a release enclave in shared mode",
 };
 
 static bool is_debug(void) {
