@@ -43,6 +43,10 @@ void check_runs(const Image &image) {
         ranges, [](const auto &lower, const auto &higher) { return lower.second > higher.first; });
     if (overlap != ranges.end())
         fail(SGX_ERROR_INVALID_METADATA, "two parts of the enclave overlap at {:#x}", overlap[1].first);
+    // This ties the image's base, and so its notes, to the measurement. Within an ELRANGE, a file could
+    // otherwise claim a lower base and shift every offset to match.
+    if (!image.read_measured(0, NSGX_PAGE_SIZE))
+        fail(SGX_ERROR_INVALID_ENCLAVE, "the enclave has no segment at address 0");
     if (added_size > image_limits::added_size || extended_size > image_limits::extended_size)
         fail(SGX_ERROR_OUT_OF_EPC, "the enclave loads {} MiB and measures {} MiB; the limits are {} and {}",
              added_size >> 20, extended_size >> 20, image_limits::added_size >> 20,

@@ -261,6 +261,15 @@ TEST(LoadImage, RefusesImpossibleLayouts) {
             refused(changed(good, layout_offset(good, id), change), SGX_ERROR_INVALID_METADATA, words));
 }
 
+TEST(LoadImage, RefusesAnImageThatStartsAboveItsBase) {
+    Bytes file = signed_sample();
+    edit<Elf64_Phdr>(file, segment_offset(file, PT_LOAD, PF_R), [](auto &first) { first.p_type = PT_NULL; });
+    EXPECT_TRUE(fails_with(SGX_ERROR_INVALID_ENCLAVE, "no segment at address 0", [&] {
+        const ElfFile elf(file);
+        lay_out_image(elf, metadata_room(elf));
+    }));
+}
+
 TEST(LoadImage, BoundsTheWorkOfMeasuring) {
     Bytes file = with_metadata(signed_sample(), "");
     edit<nsgx_metadata>(file, block_offset(file), [](auto &block) { block.enclave_size = 1ULL << 44; });
