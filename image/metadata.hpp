@@ -9,7 +9,7 @@
 
 namespace nsgx {
 
-/// A second ELF file inside the enclave's, loaded after its segments. Intel's SDK 2.25 and later place
+/// A second ELF file inside the enclave's, loaded after its segments. Intel's SDK 2.26 places
 /// OpenSSL's FIPS provider this way.
 struct EmbeddedObject {
     uint64_t file_offset;
