@@ -70,6 +70,7 @@ def main(ar: str, compiler: str, our_archive: Path, libcrypto: Path, libbearssl:
 
     private = {name for name in names(members, defined=True) if not name.startswith(("sgx_", "nsgx_"))}
     for member in members:
+        member.elf.retire_init_section()
         for symbol in member.elf.globals:
             if symbol.name in private:
                 symbol.name = PRIVATE_PREFIX + symbol.name

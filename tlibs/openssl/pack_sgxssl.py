@@ -29,6 +29,7 @@ def defined_names(members: list[Member]) -> set[str]:
 
 def adapt(member: Member, available: set[str]) -> Member:
     prefixes = [PREFIX + "stopped_", PREFIX] if RANDOM_GENERATOR.fullmatch(member.name) else [PREFIX]
+    member.elf.retire_init_section()
     for symbol in member.elf.globals:
         if symbol.defined:
             symbol.visibility = HIDDEN

@@ -62,6 +62,13 @@ class ElfObject:
     def contents(self, section: Section) -> bytes:
         return self._data[section.offset : section.offset + section.size]
 
+    def retire_init_section(self) -> None:
+        """An enclave never runs .init, and sgx_sign refuses one that has it."""
+        names = self.contents(self.sections[self._section_names])
+        for section in self.sections:
+            if names.startswith(b".init\0", section.name_offset):
+                self.rename_section(section, ".text.retired_init")
+
     def rename_section(self, section: Section, name: str) -> None:
         section.name_offset = self._add_string(self._section_names, name)
 
