@@ -10,7 +10,7 @@
 #define NSGX_ABI_QUOTE_H
 
 #include <assert.h>
-#include <sgx_report.h>
+#include <nsgx_quote.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,10 +19,6 @@
 #define NSGX_QUOTE_VENDOR "NestedSGX-quote1"
 #define NSGX_QUOTE_FORMAT 1
 #define NSGX_QUOTE_CERTIFICATION_TYPE 0x4E01
-#define NSGX_QUOTE_NONCE_SIZE 32
-
-/* Every quote is padded to this size, since callers ask for the size once. Gramine refuses more than 8192. */
-#define NSGX_QUOTE_SIZE 7680
 
 enum nsgx_quote_root {
     NSGX_QUOTE_ROOT_SNP = 1,

@@ -5,11 +5,13 @@ find_package(nlohmann_json REQUIRED)
 
 # The core uses no file, clock or network, so that the same source also compiles into enclaves.
 set(core_sources
-    core/amd_chain.c core/amd_leaf.c core/cache.c core/crypto.c core/findings.c core/parse_quote.c
-    core/parse_report.c core/rules.c core/verify.c)
+    core/amd_chain.c core/amd_leaf.c core/cache.c core/crypto.c core/dcap.c core/findings.c
+    core/parse_quote.c core/parse_report.c core/rules.c core/verify.c)
+list(TRANSFORM core_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 
 add_library(nsgx_verifier STATIC ${core_sources} policy.cpp policy_api.cpp policy_file.cpp)
 target_link_libraries(nsgx_verifier PUBLIC nsgx_certificates PRIVATE nlohmann_json::nlohmann_json)
+set_target_properties(nsgx_verifier PROPERTIES NSGX_CORE_SOURCES "${core_sources}")
 # exports.map decides what libnsgx_verify shows.
 set_source_files_properties(${core_sources} policy_api.cpp PROPERTIES COMPILE_OPTIONS -fvisibility=default)
 

@@ -1,0 +1,4 @@
+/* An enclave that defines no policy of its own accepts no quote. */
+#include <nsgx_verify.h>
+
+__attribute__((weak)) const nsgx_policy_t nsgx_enclave_policy = {0};
