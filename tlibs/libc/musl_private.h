@@ -47,4 +47,4 @@ struct musl_stream {
 extern struct musl_globals __libc;
 
 /* Defines a second name for a function of this file, such as the one that musl's own members call. */
-#define ALIAS(name, target) extern __typeof__(target) name __attribute__((alias(#target)))
+#define ALIAS(name, target) extern __typeof__(target)(name) __attribute__((alias(#target)))

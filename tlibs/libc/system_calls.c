@@ -134,6 +134,11 @@ long syscall(long number, ...) {
     return __syscall_ret(nsgx_system_call(number, arguments));
 }
 
+/* musl would trap for these, and programs call them in loops. */
+pid_t getpid(void) {
+    return (pid_t)syscall(SYS_getpid);
+}
+
 int sched_yield(void) {
     return (int)syscall(SYS_sched_yield);
 }
