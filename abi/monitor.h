@@ -1,0 +1,97 @@
+/* Messages to and from the monitor. Every socket is a Unix SOCK_SEQPACKET one, and every message one
+ * structure. The monitor trusts no sender.
+ *
+ * An app holds one session. Over it, it sends nsgx_hello with one end of a new socket: a channel. A
+ * channel carries one nsgx_monitor_request. If that made an enclave, the enclave lives until either the
+ * channel or the session ends. */
+#ifndef NSGX_ABI_MONITOR_H
+#define NSGX_ABI_MONITOR_H
+
+#include "abi/launch.h"
+
+#include <sgx_report.h>
+
+/* Where an on-demand monitor finds its session. */
+#define NSGX_SESSION_FD 3
+#define NSGX_MONITOR_PROTOCOL 1
+
+typedef struct nsgx_hello {
+    uint32_t protocol;
+} nsgx_hello;
+
+enum nsgx_monitor_request_kind {
+    NSGX_MONITOR_LOAD_IMAGE = 1, /* with a file that holds a signed image */
+    NSGX_MONITOR_LOAD_PAGES,     /* with a file that holds an nsgx_page_list */
+    NSGX_MONITOR_DESCRIBE        /* the reply's text says where the root key is, or why there is none */
+};
+
+typedef struct nsgx_monitor_request {
+    uint32_t kind;
+    uint32_t flags; /* NSGX_PLAN_DEBUG, _SHARED and _LENDING */
+    uint64_t image_address;
+    nsgx_area area;
+    sgx_config_id_t config_id;
+    sgx_config_svn_t config_svn;
+} nsgx_monitor_request;
+
+/* An enclave's channel gets three of these, unless one reports a failure:
+ *   1. it is measured; with the buffer and the window. In shared mode the descriptors are instead those
+ *      of nsgx_cell_file, and the app starts the cell.
+ *   2. the cell is running, inside its sandbox.
+ *   3. the cell has ended, and why. */
+typedef struct nsgx_monitor_reply {
+    uint32_t status; /* sgx_status_t */
+    uint32_t level;  /* nsgx_level */
+    sgx_target_info_t target;
+    char text[NSGX_NOTICE_SIZE];
+} nsgx_monitor_reply;
+
+/* What a loader with its own pages would have passed to ECREATE, EADD, EEXTEND and EINIT. */
+typedef struct nsgx_page_list {
+    nsgx_secs secs; /* with the range's base and size */
+    nsgx_sigstruct sigstruct;
+    uint64_t image_size;
+    uint64_t run_count;
+    uint64_t runs_offset; /* in the file, of that many nsgx_listed_run */
+} nsgx_page_list;
+
+typedef struct nsgx_listed_run {
+    uint64_t offset; /* from the image's address */
+    uint64_t size;
+    uint64_t secinfo_flags;
+    uint64_t extended;
+    uint64_t file_offset; /* of the content; 0 for zero pages */
+} nsgx_listed_run;
+
+/* ---- Between a cell and the monitor. The socket is the cell's identity. ---- */
+
+enum nsgx_cell_request_kind {
+    NSGX_CELL_STARTED = 1, /* has no reply */
+    NSGX_CELL_FAILED,      /* has no reply */
+    NSGX_CELL_EREPORT,
+    NSGX_CELL_EGETKEY
+};
+
+typedef struct nsgx_cell_request {
+    uint32_t kind;
+    uint32_t error; /* the errno of a failure */
+    union {
+        char action[64]; /* what failed */
+        struct {
+            sgx_target_info_t target;
+            sgx_report_data_t data;
+        } report;
+        sgx_key_request_t key;
+    };
+} nsgx_cell_request;
+
+typedef struct nsgx_cell_reply {
+    uint32_t status; /* nsgx_leaf_status */
+    union {
+        sgx_report_t report;
+        sgx_key_128bit_t key;
+        char text[NSGX_NOTICE_SIZE]; /* why it was refused, if the app may know */
+    };
+} nsgx_cell_reply;
+
+#endif

@@ -1,0 +1,114 @@
+/* Ringing and awaiting a mailbox's doorbell. The cell and urts use this same policy:
+ *
+ * - If the peer last ran on our CPU, spinning would only keep it out, so yield at once.
+ * - Otherwise spin, then yield between polls, then sleep.
+ * - A yield beside a busy process costs a whole time slice. Two such yields close together ban
+ *   yielding for a while; the waiter sleeps instead.
+ * - Spins that keep failing mean that there are more threads than CPUs, so they get shorter. */
+#pragma once
+
+#include "abi/mailbox.h"
+#include "cell/system.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <time.h>
+
+/* Time is in TSC ticks, taken to be 2.5 GHz. The policy is not sensitive to a factor of two. */
+#define NSGX_MICROSECONDS(count) ((uint64_t)(count)*2500)
+
+/* One waiter's private history. All zero at first. */
+typedef struct nsgx_waiter {
+    uint32_t cpu;
+    uint32_t failed_spins;
+    uint32_t short_spins_left;
+    uint32_t suspect_yields_left;
+    uint64_t yield_ban_end;
+} nsgx_waiter;
+
+static inline uint64_t nsgx_waiter_clock(nsgx_waiter *waiter) {
+    uint32_t low, high;
+    __asm__ volatile("rdtscp" : "=a"(low), "=d"(high), "=c"(waiter->cpu));
+    return (uint64_t)high << 32 | low;
+}
+
+static inline uint32_t nsgx_bell_number(const nsgx_bell *bell) {
+    return __atomic_load_n(&bell->word, __ATOMIC_ACQUIRE) >> 1;
+}
+
+static inline void nsgx_bell_wake(nsgx_bell *bell) {
+    NSGX_SYSTEM(__NR_futex, &bell->word, FUTEX_WAKE, 1);
+}
+
+static inline void nsgx_bell_ring(nsgx_bell *bell, uint32_t number, const nsgx_waiter *self) {
+    NSGX_WRITE_ONCE(bell->ringer_cpu, self->cpu);
+    if (__atomic_exchange_n(&bell->word, number << 1, __ATOMIC_SEQ_CST) & 1)
+        nsgx_bell_wake(bell);
+}
+
+static inline bool nsgx_bell_spin(const nsgx_bell *bell, uint32_t seen, nsgx_waiter *self, uint64_t start) {
+    const bool is_short = self->short_spins_left > 0;
+    const uint64_t end = start + NSGX_MICROSECONDS(is_short ? 2 : 10);
+    self->short_spins_left -= is_short;
+    do {
+        for (int poll = 0; poll < 16; poll++) {
+            if (nsgx_bell_number(bell) != seen) {
+                self->failed_spins = 0;
+                return true;
+            }
+            __builtin_ia32_pause();
+        }
+    } while (nsgx_waiter_clock(self) < end);
+
+    if (!is_short) {
+        self->short_spins_left = (1U << self->failed_spins) - 1;
+        self->failed_spins += self->failed_spins < 6;
+    }
+    return false;
+}
+
+/* Returns the time afterwards. */
+static inline uint64_t nsgx_waiter_yield(nsgx_waiter *self, uint64_t before) {
+    NSGX_SYSTEM(__NR_sched_yield);
+    const uint64_t after = nsgx_waiter_clock(self);
+    if (after > before + NSGX_MICROSECONDS(500)) {
+        const uint64_t ban = 32 * (after - before), longest = NSGX_MICROSECONDS(1000000);
+        if (self->suspect_yields_left > 0)
+            self->yield_ban_end = after + (ban < longest ? ban : longest);
+        self->suspect_yields_left = 50;
+    } else if (self->suspect_yields_left > 0) {
+        self->suspect_yields_left--;
+    }
+    return after;
+}
+
+/* Sleeps until the bell's number is no longer `seen`. False if `timeout` passed or a signal came first. */
+static inline bool nsgx_bell_sleep(nsgx_bell *bell, uint32_t seen, nsgx_waiter *self,
+                                   const struct timespec *timeout) {
+    /* The bit shares a word with the number, so that a ring cannot slip between the two. */
+    uint32_t awake = seen << 1;
+    __atomic_compare_exchange_n(&bell->word, &awake, seen << 1 | 1, false, __ATOMIC_SEQ_CST,
+                                __ATOMIC_SEQ_CST);
+    if (awake >> 1 == seen)
+        NSGX_SYSTEM(__NR_futex, &bell->word, FUTEX_WAIT, seen << 1 | 1, timeout);
+    nsgx_waiter_clock(self);
+    return nsgx_bell_number(bell) != seen;
+}
+
+/* Waits for the bell without sleeping, for as long as that is worth it. False: go to sleep. */
+static inline bool nsgx_bell_poll(const nsgx_bell *bell, uint32_t seen, nsgx_waiter *self,
+                                  uint32_t peer_cpu) {
+    uint64_t now = nsgx_waiter_clock(self);
+    const uint64_t end = now + NSGX_MICROSECONDS(50);
+    if (peer_cpu != self->cpu) {
+        if (nsgx_bell_spin(bell, seen, self, now))
+            return true;
+        now = nsgx_waiter_clock(self);
+    }
+    while (nsgx_bell_number(bell) == seen) {
+        if (now >= end || now < self->yield_ban_end)
+            return false;
+        now = nsgx_waiter_yield(self, now);
+    }
+    return true;
+}

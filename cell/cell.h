@@ -1,0 +1,133 @@
+/* The cell: what stands in for the CPU underneath an enclave.
+ *
+ * Its code is position-independent and has no writable data. All state lives in homes (abi/launch.h). It
+ * uses no vector register and no thread pointer, so both stay the enclave's.
+ *
+ * No call into the enclave returns. Control comes back through the gate or a signal, each time at the top
+ * of the home's stack, and leaves by a jump: signal handlers do not return either. */
+#pragma once
+
+#include "abi/launch.h"
+#include "cell/bell.h"
+#include "cell/map.h"
+
+#include <signal.h>
+
+#pragma GCC visibility push(hidden)
+
+#define CELL_NORETURN __attribute__((noreturn))
+
+extern const char cell_code[];
+extern const nsgx_plan cell_plan;
+
+typedef struct cell_thread cell_thread;
+
+typedef struct cell_process {
+    uint32_t monitor_lock; /* one request at a time on the socket */
+    uint32_t pages_lock;   /* the EPCM, the enclave's mappings, and `threads` */
+    bool crashed;
+    cell_thread *threads;
+} cell_process;
+
+/* At the top of a home; the stack grows down from it. */
+struct cell_thread {
+    nsgx_mailbox *mailbox;
+    uint32_t request_number;
+    uint32_t app_cpu;
+    nsgx_waiter waiter;
+    cell_process *process;
+    cell_thread *next;
+
+    uint64_t tcs_address; /* 0 in the control thread */
+    bool tcs_is_current;  /* cleared when the TCS page changes type */
+    nsgx_tcs tcs;         /* `cssa` is kept here only */
+    nsgx_range stack;     /* the untrusted one */
+    uint64_t untrusted_rsp;
+    uint64_t return_address; /* of the latest raw entry */
+
+    nsgx_fault fault; /* the latest */
+};
+
+/* The extended state of interrupted enclave code, in XSAVE's standard format. */
+typedef struct cell_vectors {
+    const void *area; /* null when the state is still in the registers */
+    uint64_t features;
+} cell_vectors;
+
+typedef struct cell_message {
+    uint32_t kind;
+    uint64_t values[3];
+} cell_message;
+
+static inline bool cell_has(uint32_t plan_flag) {
+    return (cell_plan.flags & plan_flag) != 0;
+}
+
+static inline bool cell_within(nsgx_range range, uint64_t address, uint64_t size) {
+    return address >= range.address && size <= range.size && address - range.address <= range.size - size;
+}
+
+static inline cell_thread *cell_thread_of_home(uint64_t home) {
+    return (cell_thread *)((home + NSGX_HOME_SIZE - sizeof(cell_thread)) & ~63UL);
+}
+
+static inline nsgx_ssa_gpr *cell_ssa_gpr(const cell_thread *thread, uint32_t frame) {
+    const uint64_t end =
+        cell_plan.range.address + thread->tcs.ossa + (frame + 1UL) * cell_plan.ssa_frame_size;
+    return (nsgx_ssa_gpr *)end - 1;
+}
+
+void *memcpy(void *destination, const void *source, size_t size);
+void *memset(void *destination, int value, size_t size);
+
+/* switch.S */
+CELL_NORETURN void cell_jump(const nsgx_registers *registers, const void *xsave_area, uint64_t features);
+CELL_NORETURN void cell_jump_to_entry(uint64_t rdi, uint64_t rsi, uint64_t rsp, uint64_t cssa, uint64_t tcs,
+                                      uint64_t entry);
+long cell_clone(uint64_t flags, cell_thread *thread);
+bool cell_try_copy(void *destination, const void *source, size_t size);
+extern const char cell_gate[], cell_signal_entry[], cell_copy_instruction[], cell_copy_failed[];
+
+/* lock.c */
+void cell_lock(uint32_t *lock);
+void cell_unlock(uint32_t *lock);
+
+/* sandbox.c */
+long cell_enter_sandbox(void);
+
+/* threads.c */
+long cell_start_thread(cell_thread *control, uint64_t slot, uint64_t tcs_address);
+long cell_use_home_for_signals(const cell_thread *thread);
+
+/* mailbox.c. Both carry out commands, and return the first request that is none. */
+cell_message cell_await_request(cell_thread *thread);
+cell_message cell_reply(cell_thread *thread, uint32_t kind, uint64_t first, uint64_t second, uint64_t third);
+
+/* commands.c: 0 or a negative errno. */
+long cell_run_command(cell_thread *thread, const cell_message *command);
+
+/* transitions.c */
+CELL_NORETURN void cell_serve(cell_thread *thread, cell_message request);
+CELL_NORETURN void cell_eexit(cell_thread *thread, const nsgx_registers *registers);
+CELL_NORETURN void cell_aex(cell_thread *thread, const nsgx_registers *registers, cell_vectors vectors,
+                            const nsgx_fault *fault);
+CELL_NORETURN void cell_crash(cell_thread *thread, uint32_t status, const nsgx_registers *registers,
+                              const nsgx_abort_cause *cause);
+bool cell_wants_notice(const cell_thread *thread);
+
+/* leaves.c: every leaf but EEXIT; returns an nsgx_leaf_status. */
+uint64_t cell_run_leaf(cell_thread *thread, uint64_t leaf, const uint64_t operands[3],
+                       const nsgx_registers *registers);
+CELL_NORETURN void cell_own_leaf(cell_thread *thread, nsgx_registers *registers, cell_vectors vectors);
+
+/* pages.c. The enclave's leaves return an nsgx_leaf_status, the app's commands 0 or a negative errno. */
+uint64_t cell_eaccept(cell_thread *thread, uint64_t flags, uint64_t page);
+uint64_t cell_emodpe(cell_thread *thread, uint64_t flags, uint64_t page);
+uint64_t cell_eacceptcopy(cell_thread *thread, uint64_t flags, uint64_t page, uint64_t source);
+uint64_t cell_set_pages(cell_thread *thread, nsgx_range pages, uint64_t flags);
+uint64_t cell_discard_pages(cell_thread *thread, nsgx_range pages);
+long cell_change_pages(cell_thread *thread, uint32_t command, nsgx_range pages, uint64_t flags);
+long cell_read_tcs(cell_thread *thread, uint64_t address, nsgx_tcs *tcs);
+long cell_claim_gap(cell_thread *thread, uint64_t gap);
+
+#pragma GCC visibility pop

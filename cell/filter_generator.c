@@ -1,0 +1,81 @@
+/* The system calls that a cell may make. This runs at build time and prints them as BPF, for sandbox.c.
+ *
+ * An enclave can take over the cell's code, so each rule must be harmless in its hands: it names no path,
+ * makes no descriptor, and reaches no other process. Anything else, i386 and x32 included, kills the cell. */
+#include "cell/map.h"
+#include "cell/thread_flags.h"
+
+#include <linux/filter.h>
+#include <linux/futex.h>
+#include <seccomp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define IS(argument, value) SCMP_CMP(argument, SCMP_CMP_EQ, value, 0)
+#define LACKS(argument, bits) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, bits, 0)
+#define ALLOW_ANY(name) check(seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(name), 0))
+#define ALLOW(name, ...)                                                                                     \
+    do {                                                                                                     \
+        const struct scmp_arg_cmp pins[] = {__VA_ARGS__};                                                    \
+        check(seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(name), sizeof pins / sizeof *pins,     \
+                                     pins));                                                                 \
+    } while (0)
+
+static void check(int result) {
+    if (result < 0) {
+        fprintf(stderr, "cannot build the cell's seccomp filter: error %d\n", -result);
+        exit(1);
+    }
+}
+
+static void add_rules(scmp_filter_ctx filter) {
+    const uint64_t not_permissions = ~(uint64_t)(PROT_READ | PROT_WRITE | PROT_EXEC);
+
+    /* Waiting. */
+    ALLOW_ANY(sched_yield);
+    ALLOW(futex, IS(1, FUTEX_WAIT));
+    ALLOW(futex, IS(1, FUTEX_WAKE));
+    ALLOW(futex, IS(1, FUTEX_WAIT_PRIVATE));
+    ALLOW(futex, IS(1, FUTEX_WAKE_PRIVATE));
+    ALLOW_ANY(restart_syscall); /* a wait that a debugger or SIGSTOP interrupted */
+    check(seccomp_syscall_priority(filter, SCMP_SYS(sched_yield), 255));
+    check(seccomp_syscall_priority(filter, SCMP_SYS(futex), 254));
+
+    /* Its own threads. */
+    ALLOW(clone, IS(0, CELL_THREAD_FLAGS));
+    ALLOW(sigaltstack, IS(1, 0));
+    ALLOW_ANY(exit_group);
+
+    /* Its own memory. App pages on loan are never executable. */
+    ALLOW(mmap, LACKS(2, not_permissions), IS(3, NSGX_MAP_ZERO));
+    ALLOW(mmap, LACKS(2, not_permissions), IS(3, NSGX_MAP_CONTENT), IS(4, NSGX_CELL_FD(NSGX_FILE_EPCM)));
+    ALLOW(mmap, LACKS(2, not_permissions | PROT_EXEC), IS(3, MAP_FIXED | MAP_SHARED | MAP_POPULATE),
+          IS(4, NSGX_CELL_FD(NSGX_FILE_WINDOW)));
+    ALLOW(mprotect, LACKS(2, not_permissions));
+    ALLOW_ANY(munmap);
+    ALLOW(madvise, IS(2, MADV_DONTFORK));
+    ALLOW(pread64, IS(0, NSGX_CELL_FD(NSGX_FILE_EPCM)));
+    ALLOW(pwrite64, IS(0, NSGX_CELL_FD(NSGX_FILE_EPCM)));
+
+    /* The monitor. */
+    ALLOW(read, IS(0, NSGX_CELL_FD(NSGX_FILE_MONITOR)));
+    ALLOW(write, IS(0, NSGX_CELL_FD(NSGX_FILE_MONITOR)));
+}
+
+int main(int argc, char **argv) {
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
+    FILE *program = tmpfile();
+    FILE *output = argc == 2 ? fopen(argv[1], "w") : NULL;
+    check(filter && program && output ? 0 : -EINVAL);
+
+    check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS));
+    add_rules(filter);
+    check(seccomp_export_bpf(filter, fileno(program)));
+
+    rewind(program);
+    for (struct sock_filter rule; fread(&rule, sizeof rule, 1, program) == 1;)
+        fprintf(output, "{%#x, %u, %u, %#x},\n", rule.code, rule.jt, rule.jf, rule.k);
+    check(fclose(output) == 0 ? 0 : -errno);
+    seccomp_release(filter);
+    return 0;
+}

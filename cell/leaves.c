@@ -1,0 +1,168 @@
+/* The leaf dispatcher. Keys and reports come from the monitor; the rest is served here. */
+#include "abi/monitor.h"
+#include "cell/cell.h"
+
+#include <sgx_error.h>
+
+#define MONITOR NSGX_CELL_FD(NSGX_FILE_MONITOR)
+
+static uint64_t read_operand(void *copy, uint64_t address, size_t size) {
+    if (!cell_within(cell_plan.range, address, size))
+        return NSGX_LEAF_BAD_OPERAND;
+    return cell_try_copy(copy, (const void *)address, size) ? NSGX_LEAF_OK : NSGX_LEAF_INACCESSIBLE;
+}
+
+static uint64_t write_operand(uint64_t address, const void *value, size_t size) {
+    if (!cell_within(cell_plan.range, address, size))
+        return NSGX_LEAF_BAD_OPERAND;
+    return cell_try_copy((void *)address, value, size) ? NSGX_LEAF_OK : NSGX_LEAF_INACCESSIBLE;
+}
+
+static void transfer(long call, const void *message, long size) {
+    long result;
+    do
+        result = NSGX_SYSTEM(call, MONITOR, message, size);
+    while (result == -EINTR);
+    if (result != size)
+        NSGX_SYSTEM(__NR_exit_group, 1);
+}
+
+static void send_notice(cell_thread *thread, const char text[NSGX_NOTICE_SIZE], bool show_unasked) {
+    memcpy(thread->mailbox->text, text, NSGX_NOTICE_SIZE);
+    cell_reply(thread, NSGX_REPLY_NOTICE, show_unasked, 0, 0);
+}
+
+/* Asks the monitor, and copies `size` bytes of a good answer to the enclave. */
+static uint64_t ask_monitor(cell_thread *thread, const nsgx_cell_request *request, uint64_t output,
+                            size_t size) {
+    nsgx_cell_reply reply = {0};
+    cell_lock(&thread->process->monitor_lock);
+    transfer(__NR_write, request, sizeof *request);
+    transfer(__NR_read, &reply, sizeof reply);
+    cell_unlock(&thread->process->monitor_lock);
+
+    if (reply.status == NSGX_LEAF_OK)
+        return write_operand(output, &reply.report, size);
+    if (reply.text[0])
+        send_notice(thread, reply.text, reply.status == NSGX_LEAF_NO_ROOT_KEY);
+    return reply.status;
+}
+
+static uint64_t ereport(cell_thread *thread, const uint64_t operands[3]) {
+    nsgx_cell_request request = {.kind = NSGX_CELL_EREPORT};
+    uint64_t status = read_operand(&request.report.target, operands[0], sizeof request.report.target);
+    if (status == NSGX_LEAF_OK)
+        status = read_operand(&request.report.data, operands[1], sizeof request.report.data);
+    return status != NSGX_LEAF_OK ? status : ask_monitor(thread, &request, operands[2], sizeof(sgx_report_t));
+}
+
+static uint64_t egetkey(cell_thread *thread, const uint64_t operands[3]) {
+    nsgx_cell_request request = {.kind = NSGX_CELL_EGETKEY};
+    const uint64_t status = read_operand(&request.key, operands[0], sizeof request.key);
+    return status != NSGX_LEAF_OK ? status
+                                  : ask_monitor(thread, &request, operands[1], sizeof(sgx_key_128bit_t));
+}
+
+static uint64_t page_leaf(cell_thread *thread, uint64_t leaf, const uint64_t operands[3]) {
+    nsgx_secinfo secinfo = {0};
+    const uint64_t status = read_operand(&secinfo, operands[0], sizeof secinfo);
+    if (status != NSGX_LEAF_OK)
+        return status;
+    uint64_t reserved = secinfo.flags & ~(NSGX_SECINFO_TYPE | 0x3f);
+    for (size_t index = 0; index < sizeof secinfo.reserved / sizeof *secinfo.reserved; index++)
+        reserved |= secinfo.reserved[index];
+    if (reserved)
+        return NSGX_LEAF_BAD_OPERAND;
+
+    if (leaf == NSGX_LEAF_EACCEPT)
+        return cell_eaccept(thread, secinfo.flags, operands[1]);
+    if (leaf == NSGX_LEAF_EMODPE)
+        return cell_emodpe(thread, secinfo.flags, operands[1]);
+    return cell_eacceptcopy(thread, secinfo.flags, operands[1], operands[2]);
+}
+
+CELL_NORETURN static void abort_enclave(cell_thread *thread, const uint64_t operands[3],
+                                        const nsgx_registers *caller) {
+    nsgx_abort_cause cause = {0};
+    nsgx_registers registers = *caller;
+    read_operand(&cause, operands[0], sizeof cause);
+    if (operands[1])
+        read_operand(&registers, operands[1], sizeof registers);
+    cell_crash(thread, SGX_ERROR_ENCLAVE_CRASHED, &registers, &cause);
+}
+
+static uint64_t log_line(cell_thread *thread, uint64_t address, uint64_t size) {
+    char text[NSGX_NOTICE_SIZE] = {0};
+    const uint64_t status = read_operand(text, address, size < sizeof text ? size : sizeof text - 1);
+    if (status == NSGX_LEAF_OK && cell_has(NSGX_PLAN_DEBUG))
+        send_notice(thread, text, true);
+    return status;
+}
+
+static uint64_t futex(cell_thread *thread, uint64_t leaf, const uint64_t operands[3]) {
+    if (!cell_within(cell_plan.range, operands[0], sizeof(uint32_t)))
+        return NSGX_LEAF_BAD_OPERAND;
+    if (leaf == NSGX_LEAF_WAKE) {
+        NSGX_SYSTEM(__NR_futex, operands[0], FUTEX_WAKE_PRIVATE,
+                    operands[1] < INT32_MAX ? operands[1] : INT32_MAX);
+        return NSGX_LEAF_OK;
+    }
+    const uint64_t second = 1000000000;
+    const struct timespec timeout = {(long)(operands[2] / second), (long)(operands[2] % second)};
+    NSGX_WRITE_ONCE(thread->mailbox->blocked, 1);
+    const long result =
+        NSGX_SYSTEM(__NR_futex, operands[0], FUTEX_WAIT_PRIVATE, operands[1], operands[2] ? &timeout : NULL);
+    NSGX_WRITE_ONCE(thread->mailbox->blocked, 0);
+    return result == -ETIMEDOUT ? NSGX_LEAF_TIMED_OUT : NSGX_LEAF_OK;
+}
+
+uint64_t cell_run_leaf(cell_thread *thread, uint64_t leaf, const uint64_t operands[3],
+                       const nsgx_registers *registers) {
+    switch (leaf) {
+    case NSGX_LEAF_EREPORT:
+        return ereport(thread, operands);
+    case NSGX_LEAF_EGETKEY:
+        return egetkey(thread, operands);
+    case NSGX_LEAF_EACCEPT:
+    case NSGX_LEAF_EMODPE:
+    case NSGX_LEAF_EACCEPTCOPY:
+        return page_leaf(thread, leaf, operands);
+    case NSGX_LEAF_EDECCSSA:
+        if (thread->tcs.cssa == 0)
+            return NSGX_LEAF_BAD_OPERAND;
+        thread->tcs.cssa--;
+        return NSGX_LEAF_OK;
+    case NSGX_LEAF_ABORT:
+        abort_enclave(thread, operands, registers);
+    case NSGX_LEAF_WAIT:
+    case NSGX_LEAF_WAKE:
+        return futex(thread, leaf, operands);
+    case NSGX_LEAF_SET_PAGES:
+        return cell_set_pages(thread, (nsgx_range){operands[0], operands[1]}, operands[2]);
+    case NSGX_LEAF_DISCARD:
+        return cell_discard_pages(thread, (nsgx_range){operands[0], operands[1]});
+    case NSGX_LEAF_LOG:
+        return log_line(thread, operands[0], operands[1]);
+    default:
+        return NSGX_LEAF_BAD_OPERAND;
+    }
+}
+
+/* A leaf asked for through the gate or `syscall`, with its number in RAX. */
+void cell_own_leaf(cell_thread *thread, nsgx_registers *registers, cell_vectors vectors) {
+    if (registers->rax == NSGX_LEAF_EEXIT) {
+        /* A raw loader gets every register, and these two ways do not promise to clear any. */
+        if (cell_has(NSGX_PLAN_RAW))
+            *registers = (nsgx_registers){.rax = NSGX_LEAF_EEXIT,
+                                          .rdx = registers->rdx,
+                                          .rbp = cell_ssa_gpr(thread, thread->tcs.cssa)->urbp,
+                                          .rsi = registers->rsi,
+                                          .rdi = registers->rdi,
+                                          .rip = thread->return_address};
+        registers->rsp = registers->rdx;
+        cell_eexit(thread, registers);
+    }
+    const uint64_t operands[3] = {registers->rdi, registers->rsi, registers->rdx};
+    registers->rax = cell_run_leaf(thread, registers->rax, operands, registers);
+    cell_jump(registers, vectors.area, vectors.features);
+}

@@ -1,0 +1,94 @@
+/* A cell's start, up to the sandbox. Its first thread then serves the control mailbox. */
+#include "cell/cell.h"
+#include "cell/failure.h"
+
+#include <fcntl.h>
+#include <linux/prctl.h>
+#include <poll.h>
+#include <sys/resource.h>
+
+#define MONITOR NSGX_CELL_FD(NSGX_FILE_MONITOR)
+#define LIFELINE NSGX_CELL_FD(NSGX_FILE_LIFELINE)
+
+_Static_assert(NSGX_HOME_SIZE == 0x7000 && sizeof(cell_thread) + 64 <= 1024, "see switch.S");
+_Static_assert(offsetof(nsgx_plan, control_home) == 0, "see switch.S");
+
+static void require(long result, const char *action) {
+    nsgx_require(MONITOR, result, action);
+}
+
+/* The seccomp list knows descriptors by number. In shared mode all the app's are open here too. */
+static void arrange_files(const int *files) {
+    const int first_free = NSGX_CELL_FD(NSGX_FILE_KEPT_COUNT);
+    long copies[NSGX_FILE_KEPT_COUNT];
+    for (int file = 0; file < NSGX_FILE_KEPT_COUNT; file++)
+        copies[file] =
+            nsgx_require(files[NSGX_FILE_MONITOR], NSGX_SYSTEM(__NR_fcntl, files[file], F_DUPFD, first_free),
+                         "copy a descriptor");
+    for (int file = 0; file < NSGX_FILE_KEPT_COUNT; file++)
+        require(NSGX_SYSTEM(__NR_dup2, copies[file], NSGX_CELL_FD(file)), "move a descriptor");
+    require(NSGX_SYSTEM(__NR_close_range, 0, NSGX_CELL_FD(0) - 1), "close descriptors");
+    require(NSGX_SYSTEM(__NR_close_range, first_free, ~0U), "close descriptors");
+}
+
+/* Has the kernel send SIGKILL when the pipe's other end closes. Unlike a parent-death signal this works
+ * in shared mode, and unlike a watching thread it does not depend on code that the enclave could stop. */
+static void arm_lifeline(void) {
+    const char *action = "tie itself to the monitor";
+    require(NSGX_SYSTEM(__NR_fcntl, LIFELINE, F_SETOWN, NSGX_SYSTEM(__NR_getpid)), action);
+    require(NSGX_SYSTEM(__NR_fcntl, LIFELINE, F_SETSIG, SIGKILL), action);
+    require(NSGX_SYSTEM(__NR_fcntl, LIFELINE, F_SETFL, O_ASYNC), action);
+    struct pollfd already_closed = {.fd = LIFELINE};
+    if (NSGX_SYSTEM(__NR_poll, &already_closed, 1, 0) != 0)
+        require(-EPIPE, action);
+}
+
+static void take_signals(const cell_thread *control) {
+    static const int traps[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    enum {
+        has_restorer = 0x04000000
+    }; /* the kernel insists, though no handler returns */
+    const struct {
+        const void *handler;
+        uint64_t flags;
+        const void *restorer;
+        uint64_t mask;
+    } action = {cell_signal_entry, SA_SIGINFO | SA_ONSTACK | SA_NODEFER | has_restorer, NULL, 0};
+
+    require(cell_use_home_for_signals(control), "set a signal stack");
+    uint64_t blocked = ~0UL;
+    for (size_t index = 0; index < sizeof traps / sizeof *traps; index++) {
+        require(NSGX_SYSTEM(__NR_rt_sigaction, traps[index], &action, NULL, sizeof blocked), "catch faults");
+        blocked &= ~(1UL << (traps[index] - 1));
+    }
+    require(NSGX_SYSTEM(__NR_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked), "block signals");
+}
+
+CELL_NORETURN void cell_main(const int *files, uint64_t boot_address, uint64_t boot_size) {
+    cell_thread *control = cell_thread_of_home(cell_plan.control_home);
+    control->mailbox = nsgx_control_mailbox(&cell_plan.area);
+    control->stack.address = nsgx_buffer_base(&cell_plan.area);
+    control->stack.size = (uint64_t)control->mailbox - control->stack.address;
+    /* The bottom of the control thread's stack, which it never reaches. */
+    control->process = (cell_process *)cell_plan.control_home;
+
+    arrange_files(files);
+    if (boot_size)
+        require(NSGX_SYSTEM(__NR_munmap, boot_address, boot_size), "unmap its boot code");
+    arm_lifeline();
+    if (cell_has(NSGX_PLAN_SHARED))
+        require(NSGX_SYSTEM(__NR_setpgid, 0, 0), "leave the app's process group");
+    NSGX_SYSTEM(__NR_prctl, PR_SET_NAME, "nsgx-cell");
+
+    /* A limit of 1 is too small for a core file, and is the one value that also stops piped dumps. It is
+     * refused only if the limit is already 0. */
+    const struct rlimit no_core = {1, 1};
+    NSGX_SYSTEM(__NR_prlimit64, 0, RLIMIT_CORE, &no_core);
+
+    take_signals(control);
+    require(cell_enter_sandbox(), "install its seccomp filter");
+
+    const nsgx_cell_request started = {.kind = NSGX_CELL_STARTED};
+    require(NSGX_SYSTEM(__NR_write, MONITOR, &started, sizeof started), "reach the monitor");
+    cell_serve(control, cell_await_request(control));
+}

@@ -1,0 +1,107 @@
+/* The ways into and out of the cell's C code. */
+#include <asm/unistd.h>
+
+#define HOME_SIZE 0x7000        /* NSGX_HOME_SIZE */
+#define START_STACK (HOME_SIZE - 1024) /* below the thread's state */
+#define PLAIN_FLAGS 0x202
+
+.macro function name
+    .globl \name
+    .hidden \name
+\name:
+.endm
+
+/* nsgx_cell_start. In: RDI, RSI and RDX for cell_main; no stack. */
+    .section .text.start, "ax", @progbits
+function cell_code
+    mov cell_plan(%rip), %rsp   /* control_home */
+    add $START_STACK, %rsp
+    call cell_main
+
+    .text
+
+/* nsgx_gate. In: operands in RDI, RSI and RDX, the leaf in RCX, the cell_thread in R8.
+ * Builds an nsgx_registers on the home's stack, as if the enclave had used `syscall`. */
+function cell_gate
+    pop %r11
+    mov %rsp, %r10
+    mov %r8, %rsp
+    push %r11                   /* rip */
+    push $PLAIN_FLAGS
+    .irp register, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, r10, rbx, rdx, rcx, rcx
+    push %\register
+    .endr
+    mov %r8, %rdi
+    mov %rsp, %rsi
+    xor %edx, %edx
+    xor %ecx, %ecx
+    call cell_own_leaf
+
+/* The signal handler. The kernel leaves the enclave's AC and NT flags set; both would trip us. */
+function cell_signal_entry
+    push $PLAIN_FLAGS
+    popfq
+    jmp cell_on_signal
+
+/* EENTER for the SDK's protocol. In: the enclave's RDI and RSI; its RSP in RDX, CSSA in RCX, the TCS in
+ * R8, the entry point in R9. Out: as SGX's, except that RCX, the address to return to, means nothing. */
+function cell_jump_to_entry
+    mov %rcx, %rax
+    mov %r8, %rbx
+    lea cell_code(%rip), %rcx
+    mov %rdx, %rbp
+    mov %rdx, %rsp
+    jmp *%r9
+
+/* In: an nsgx_registers in RDI; an XSAVE area or 0 in RSI, and its features in RDX.
+ * Out: all of that. IRETQ sets RIP, RSP and RFLAGS at once, without touching the target's stack. */
+function cell_jump
+    test %rsi, %rsi
+    jz 1f
+    mov %edx, %eax
+    shr $32, %rdx
+    xrstor64 (%rsi)
+1:  mov %ss, %eax
+    push %rax
+    push 32(%rdi)               /* rsp */
+    push 128(%rdi)              /* rflags */
+    mov %cs, %eax
+    push %rax
+    push 136(%rdi)              /* rip */
+    mov 0(%rdi), %rax
+    mov 8(%rdi), %rcx
+    mov 16(%rdi), %rdx
+    mov 24(%rdi), %rbx
+    mov 40(%rdi), %rbp
+    mov 48(%rdi), %rsi
+    .irp number, 8, 9, 10, 11, 12, 13, 14, 15
+    mov 8*\number(%rdi), %r\number
+    .endr
+    mov 56(%rdi), %rdi
+    iretq
+
+/* In: flags in RDI, a cell_thread in RSI. The child calls cell_thread_main on the stack below that. */
+function cell_clone
+    xor %edx, %edx
+    xor %r10d, %r10d
+    xor %r8d, %r8d
+    mov $__NR_clone, %eax
+    syscall
+    test %eax, %eax
+    jz 1f
+    ret
+1:  mov %rsp, %rdi
+    call cell_thread_main
+
+/* Like memcpy, but false if it faults: the signal handler then moves RIP to cell_copy_failed. */
+function cell_try_copy
+    mov %rdx, %rcx
+function cell_copy_instruction
+    rep movsb
+    mov $1, %eax
+    ret
+function cell_copy_failed
+    xor %eax, %eax
+    ret
+
+    .section .note.GNU-stack, "", @progbits
