@@ -1,0 +1,46 @@
+// The monitor's own copy of an enclave that a client asked for, checked as ECREATE and EADD would.
+#pragma once
+
+#include "abi/monitor.h"
+#include "image/image.hpp"
+#include "monitor/keys.hpp"
+#include "support/mapping.hpp"
+
+namespace nsgx {
+
+class Blueprint {
+public:
+    /// Copies `file`, so that the client cannot change it afterwards. Throws Error.
+    Blueprint(const nsgx_monitor_request &request, const Descriptor &file);
+
+    /// Complete but for the regions.
+    const nsgx_plan &plan() const { return plan_; }
+    /// Sorted by offset.
+    const std::vector<PageRun> &present_runs() const { return present_runs_; }
+    /// Where the cell keeps its state, as offsets from the image. Empty if it needs spare homes.
+    const std::vector<uint64_t> &gaps() const { return gaps_; }
+
+    /// Measures the pages and checks SIGSTRUCT: EINIT. `best_level` is what this monitor gives a release
+    /// enclave in a cell that it started itself.
+    Identity initialise(nsgx_level best_level) const;
+
+private:
+    void read_image();
+    void read_page_list();
+    void check_attributes() const;
+    void check_addresses() const;
+    void sort_runs();
+    void find_gaps(const std::vector<PageRun> &added_runs);
+
+    nsgx_monitor_request request_;
+    Mapping content_;
+    std::optional<Image> image_;
+    std::vector<PageRun> runs_; ///< in the order of measurement
+    std::vector<PageRun> present_runs_;
+    std::vector<uint64_t> gaps_;
+    nsgx_sigstruct sigstruct_{};
+    sgx_misc_attribute_t attributes_{};
+    nsgx_plan plan_{};
+};
+
+} // namespace nsgx

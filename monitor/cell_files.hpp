@@ -1,0 +1,18 @@
+#pragma once
+
+#include "monitor/blueprint.hpp"
+
+#include <array>
+
+namespace nsgx {
+
+/// The descriptors that a cell starts with, and the monitor's ends of its socket and lifeline.
+struct CellFiles {
+    explicit CellFiles(const Blueprint &blueprint);
+
+    std::array<Descriptor, NSGX_FILE_COUNT> for_cell;
+    Descriptor socket;
+    Descriptor lifeline;
+};
+
+} // namespace nsgx

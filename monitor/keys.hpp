@@ -1,0 +1,65 @@
+// EREPORT and EGETKEY.
+#pragma once
+
+#include "abi/leaves.h"
+#include "abi/level.h"
+#include "monitor/root_key.hpp"
+
+#include <sgx_report.h>
+
+#include <functional>
+#include <mutex>
+#include <stdexcept>
+
+namespace nsgx {
+
+/// Who an enclave is, as the monitor measured it.
+struct Identity {
+    sgx_report_body_t body{}; ///< without report data
+    nsgx_level level = NSGX_LEVEL_NONE;
+    bool debug_launch = false; ///< at level `none` the body shows DEBUG even if this is false
+
+    sgx_target_info_t target_info() const;
+};
+
+/// A leaf that SGX's rules, or the lack of a root key, do not allow.
+struct LeafRefusal : std::runtime_error {
+    LeafRefusal(nsgx_leaf_status refusal, const std::string &cause)
+        : std::runtime_error(cause), status(refusal) {}
+    nsgx_leaf_status status;
+};
+
+using Key = std::array<uint8_t, 16>;
+
+/// Safe to share between threads.
+class Keys {
+public:
+    /// `load_root` runs when a key is first needed. If it throws Error, reports use a root that lasts as
+    /// long as this object, and every other key is refused.
+    explicit Keys(std::function<RootKey()> load_root);
+
+    sgx_report_t ereport(const Identity &caller, const sgx_target_info_t &target,
+                         const sgx_report_data_t &data);
+
+    /// Throws LeafRefusal.
+    Key egetkey(const Identity &caller, const sgx_key_request_t &request);
+
+    /// The MAC that a report for `target` has if an enclave of that level made it.
+    Key report_mac(nsgx_level level, const sgx_target_info_t &target, const sgx_report_t &report);
+
+    /// Why there is no lasting root key; empty if there is one.
+    const std::string &root_problem();
+
+private:
+    struct Policy;
+    Key derive(const Policy &policy, const sgx_key_id_t &key_id);
+    Key report_key(nsgx_level level, const sgx_target_info_t &target, const sgx_key_id_t &key_id);
+
+    std::function<RootKey()> load_root_;
+    std::once_flag loaded_;
+    RootKey root_{};
+    std::string root_problem_;
+    sgx_key_id_t report_key_id_{};
+};
+
+} // namespace nsgx
