@@ -1,0 +1,265 @@
+#include "urts/cell.hpp"
+
+#include "cell/map.h"
+#include "support/socket.hpp"
+#include "urts/log.hpp"
+#include "urts/settings.hpp"
+
+#include <sys/syscall.h>
+
+#include <csignal>
+#include <cstring>
+
+namespace nsgx {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How soon a waiter notices that the cell or the monitor was killed.
+constexpr std::chrono::microseconds liveness_period = 100ms;
+/// While pages are lent, a waiter merges them: soon at first, then less often while nothing changes.
+constexpr std::chrono::microseconds shortest_merge_period = 200us, longest_merge_period = 20ms;
+
+struct SharedStart {
+    int files[NSGX_FILE_COUNT];
+    nsgx_cell_start start;
+};
+
+void map_or_fail(long result, std::string_view what) {
+    errno = static_cast<int>(-result);
+    if (result < 0)
+        fail_errno(SGX_ERROR_MEMORY_MAP_FAILURE, what);
+}
+
+} // namespace
+
+Cell::Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request request, const Descriptor &file)
+    : placement_(std::move(placement)), flags_(request.flags | mode_flags()) {
+    check_machine();
+    placement_.reserve_area(slot_count);
+    const nsgx_area &area = placement_.area();
+    request.flags = flags_;
+    request.image_address = placement_.image().address;
+    request.area = area;
+
+    std::vector<Descriptor> files;
+    const nsgx_monitor_reply measured = channel_.emplace(request, std::vector{file.get()}).expect(&files);
+    if (files.size() != (shares_app_memory() ? NSGX_FILE_COUNT : 2))
+        fail(SGX_ERROR_UNEXPECTED, "the monitor sent {} descriptors", files.size());
+    target_info_ = measured.target;
+    level_ = static_cast<nsgx_level>(measured.level);
+
+    const uint64_t buffer = nsgx_buffer_base(&area), buffer_size = nsgx_area_end(&area) - buffer;
+    map_or_fail(nsgx_map(buffer, buffer_size, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_SHARED,
+                         files[shares_app_memory() ? NSGX_FILE_BUFFER : 0].get(), 0),
+                "map the marshalling buffer");
+    // A core dump of the app would otherwise fill in all of it.
+    madvise(reinterpret_cast<void *>(buffer), buffer_size, MADV_DONTDUMP);
+    control_ = Port(nsgx_control_mailbox(&area));
+    mailboxes_.push_back(&control_.mailbox());
+
+    if (flags_ & NSGX_PLAN_LENDING)
+        lender_.emplace(std::move(files[1]), std::vector{placement_.range(), placement_.area_range()});
+    if (shares_app_memory())
+        start_in_app(std::move(files));
+    channel_->expect();
+}
+
+void Cell::start_in_app(std::vector<Descriptor> files) {
+    nsgx_plan plan{};
+    if (pread(files[NSGX_FILE_PAGES].get(), &plan, sizeof plan, 0) != sizeof plan)
+        fail_errno(SGX_ERROR_UNEXPECTED, "read the enclave's plan");
+    map_or_fail(nsgx_map_regions(&plan, files[NSGX_FILE_PAGES].get()), "map the enclave");
+    madvise(reinterpret_cast<void *>(plan.image.address), plan.image.size, MADV_DONTFORK);
+
+    child_stack_ = Mapping::anonymous(4 * NSGX_PAGE_SIZE, "allocate a stack");
+    auto *start =
+        new (child_stack_.data()) SharedStart{{}, reinterpret_cast<nsgx_cell_start>(plan.area.base)};
+    for (int file = 0; file < NSGX_FILE_COUNT; file++)
+        start->files[file] = files[file].get();
+    const auto body = [](void *argument) {
+        const auto *child = static_cast<const SharedStart *>(argument);
+        child->start(child->files, 0, 0);
+        return 1;
+    };
+    child_ = HiddenChild(body, start, child_stack_, nullptr);
+}
+
+Cell::~Cell() {
+    if (!channel_)
+        return;
+    stop("the enclave was destroyed");
+    // The monitor's last reply comes once the process is gone, and its memory with it.
+    if (!end_confirmed_ && !shares_app_memory())
+        answer(Audience::asked, "ending a cell",
+               [&] { return static_cast<sgx_status_t>(channel_->receive().status); });
+}
+
+void Cell::stop(const std::string &cause) {
+    const std::lock_guard held(end_lock_);
+    if (ended_)
+        return;
+    end_cause_ = cause;
+    ended_ = true;
+    channel_->hang_up();
+    if (child_.pidfd())
+        syscall(SYS_pidfd_send_signal, child_.pidfd().get(), SIGKILL, nullptr, 0);
+    for (nsgx_mailbox *mailbox : mailboxes_)
+        nsgx_bell_wake(&mailbox->to_app);
+}
+
+bool Cell::has_ended() {
+    if (ended_ || await_readable({channel_->socket().get(), child_.pidfd().get()}, 0) < 0)
+        return ended_;
+    std::string cause = "the enclave's process has ended";
+    if (const std::lock_guard held(end_lock_);
+        !end_confirmed_ && await_readable({channel_->socket().get()}, 0) == 0) {
+        end_confirmed_ = true;
+        cause = channel_->receive().text;
+    }
+    stop(cause);
+    return true;
+}
+
+void Cell::disown() {
+    // Another thread of the parent may have held any lock, so this takes none.
+    ended_ = true;
+    channel_->disown();
+    child_.reap();
+    if (lender_)
+        lender_->disown();
+    if (shares_app_memory())
+        placement_.abandon_image();
+    const uint64_t buffer = nsgx_buffer_base(&placement_.area());
+    nsgx_map(buffer, nsgx_shared_heap_base(&placement_.area()) - buffer, PROT_READ | PROT_WRITE,
+             NSGX_MAP_ZERO, -1, 0);
+}
+
+void Cell::fail_ended() {
+    const std::lock_guard held(end_lock_);
+    throw Error(SGX_ERROR_ENCLAVE_LOST, end_cause_);
+}
+
+void Cell::fail_scrambled() {
+    const std::string cause = "something overwrote the enclave's mailbox, so the enclave was ended";
+    stop(cause);
+    throw Error(SGX_ERROR_UNEXPECTED, cause);
+}
+
+void Cell::wait_long(Port &port, bool runs_enclave) {
+    auto merge_period = shortest_merge_period;
+    auto next_check = std::chrono::steady_clock::now() + liveness_period;
+    while (!ended_) {
+        const bool merges = runs_enclave && lender_ && lender_->has_loans();
+        if (port.sleep(merges ? merge_period : liveness_period))
+            return;
+        if (merges) {
+            const bool is_idle = NSGX_READ_ONCE(port.mailbox().blocked) != 0;
+            merge_period = lender_->merge_meanwhile(commander(nullptr))
+                               ? shortest_merge_period
+                               : std::min(2 * merge_period, is_idle ? liveness_period : longest_merge_period);
+        }
+        if (const auto now = std::chrono::steady_clock::now(); now >= next_check) {
+            next_check = now + liveness_period / 2;
+            if (!has_ended() && !port.confirm_request())
+                fail_scrambled();
+        }
+    }
+    fail_ended();
+}
+
+inline Message Cell::exchange(Port &port, const Message &request, bool runs_enclave) {
+    if (ended_.load(std::memory_order_relaxed))
+        fail_ended();
+    port.post(request);
+    if (!port.poll())
+        wait_long(port, runs_enclave);
+    return port.reply();
+}
+
+int Cell::command_on(Port &port, const Message &request) {
+    const Message reply = exchange(port, request, false);
+    if (reply.kind != NSGX_REPLY_DONE)
+        fail_scrambled();
+    return static_cast<int>(reply.values[0]);
+}
+
+int Cell::command(const Message &request) {
+    const std::lock_guard held(control_lock_);
+    return command_on(control_, request);
+}
+
+/// The thread behind `port` is awake and waiting, so it answers soonest. Without one, the control thread
+/// does.
+Lender::Commander Cell::commander(Port *port) {
+    return [this, port](const Message &request, std::span<const nsgx_range> ranges) {
+        std::unique_lock held(control_lock_, std::defer_lock);
+        if (!port)
+            held.lock();
+        Port &chosen = port ? *port : control_;
+        std::copy(ranges.begin(), ranges.end(), chosen.mailbox().ranges);
+        return command_on(chosen, request);
+    };
+}
+
+Port Cell::start_thread(uint64_t slot, uint64_t tcs_address) {
+    if (const int error = command({NSGX_COMMAND_START_THREAD, {slot, tcs_address}}); error != 0) {
+        errno = error;
+        fail_errno(SGX_ERROR_OUT_OF_TCS, format("start a thread for the TCS at {:#x}", tcs_address));
+    }
+    nsgx_mailbox *mailbox = nsgx_slot_mailbox(&placement_.area(), slot);
+    const std::lock_guard held(end_lock_);
+    mailboxes_.push_back(mailbox);
+    return Port(mailbox);
+}
+
+/// Returns the request that lets the enclave go on.
+Message Cell::serve_interruption(Port &port, const Message &reply) {
+    if (reply.kind == NSGX_REPLY_BORROW) {
+        const bool granted =
+            lender_ && lender_->lend(reply.values[0], reply.values[1] != 0, commander(&port));
+        return {granted ? NSGX_REQUEST_RETRY : NSGX_REQUEST_DENY};
+    }
+    if (reply.kind != NSGX_REPLY_NOTICE)
+        fail_scrambled();
+    char text[NSGX_NOTICE_SIZE];
+    std::memcpy(text, port.mailbox().text, sizeof text);
+    log(reply.values[0] ? Audience::everyone : Audience::asked, {text, strnlen(text, sizeof text)});
+    return {NSGX_REQUEST_RETRY};
+}
+
+Message Cell::run(Port &port, const Message &request, nsgx_registers *registers) {
+    if (lender_ && lender_->has_loans())
+        lender_->before_entry(commander(&port));
+    if (registers)
+        port.mailbox().registers = *registers;
+
+    Message reply = exchange(port, request, true);
+    while (reply.kind != NSGX_REPLY_EXIT && reply.kind != NSGX_REPLY_FAULT &&
+           reply.kind != NSGX_REPLY_CRASH && !(reply.kind == NSGX_REPLY_REFUSED && registers))
+        reply = exchange(port, serve_interruption(port, reply), true);
+
+    if (registers && reply.kind == NSGX_REPLY_EXIT)
+        *registers = port.mailbox().registers;
+    // After a crash the mailbox holds its record, which a command would overwrite.
+    if (lender_ && lender_->has_loans())
+        lender_->after_exit(commander(reply.kind == NSGX_REPLY_CRASH ? nullptr : &port));
+    return reply;
+}
+
+Bytes Cell::debug_read(uint64_t address, size_t size) {
+    const std::lock_guard held(control_lock_);
+    const uint64_t landing = nsgx_buffer_base(&placement_.area());
+    Bytes content;
+    while (content.size() < size) {
+        const uint64_t next = address + content.size();
+        const uint64_t piece = std::min(size - content.size(), NSGX_PAGE_SIZE - next % NSGX_PAGE_SIZE);
+        if (command_on(control_, {NSGX_COMMAND_DEBUG_READ, {next, piece, landing}}) != 0)
+            break;
+        const auto *bytes = reinterpret_cast<const uint8_t *>(landing);
+        content.insert(content.end(), bytes, bytes + piece);
+    }
+    return content;
+}
+
+} // namespace nsgx

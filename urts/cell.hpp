@@ -1,0 +1,84 @@
+// The back end: where an enclave runs, and the few things that the rest of urts may ask of it. The modes
+// differ only in how the cell starts and whether it borrows app pages.
+#pragma once
+
+#include "abi/level.h"
+#include "urts/keeper.hpp"
+#include "urts/lender.hpp"
+#include "urts/monitor_client.hpp"
+#include "urts/placement.hpp"
+#include "urts/port.hpp"
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+
+namespace nsgx {
+
+/// Every method throws Error (SGX_ERROR_ENCLAVE_LOST) once the cell has ended.
+class Cell {
+public:
+    /// Has the monitor measure `file` and start the cell. `request` needs neither addresses nor mode.
+    Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request request, const Descriptor &file);
+    Cell(const Cell &) = delete;
+    ~Cell();
+
+    const Placement &placement() const { return placement_; }
+    const sgx_target_info_t &target_info() const { return target_info_; }
+    nsgx_level level() const { return level_; }
+    bool shares_app_memory() const { return (flags_ & NSGX_PLAN_SHARED) != 0; }
+    bool confines_enclave() const { return (flags_ & (NSGX_PLAN_SHARED | NSGX_PLAN_LENDING)) == 0; }
+    Mapping take_shared_heap() { return placement_.take_shared_heap(); }
+
+    /// Gives that TCS a thread and that slot, and returns the port to it.
+    Port start_thread(uint64_t slot, uint64_t tcs_address);
+
+    /// Runs the enclave until it exits, faults to a raw loader, crashes, or the request is refused.
+    /// `registers` is for raw requests, in and out.
+    Message run(Port &port, const Message &request, nsgx_registers *registers = nullptr);
+
+    /// Returns 0 or an errno.
+    int command(const Message &request);
+
+    /// As much of the range as a debug enclave's pages allow, from its start.
+    Bytes debug_read(uint64_t address, size_t size);
+
+    /// Ends the cell, and with it every wait. Safe from any thread.
+    void stop(const std::string &cause);
+
+    /// Whether the cell has ended, without waiting.
+    bool has_ended();
+
+    /// In a forked child: lets go of everything, and makes the marshalling buffer private and empty.
+    void disown();
+
+private:
+    void start_in_app(std::vector<Descriptor> files);
+    Message exchange(Port &port, const Message &request, bool runs_enclave);
+    void wait_long(Port &port, bool runs_enclave);
+    int command_on(Port &port, const Message &request);
+    Lender::Commander commander(Port *port);
+    Message serve_interruption(Port &port, const Message &reply);
+    [[noreturn]] void fail_scrambled();
+    [[noreturn]] void fail_ended();
+
+    Placement placement_;
+    uint32_t flags_;
+    std::optional<MonitorChannel> channel_;
+    Mapping child_stack_;
+    HiddenChild child_; ///< in shared mode
+    sgx_target_info_t target_info_{};
+    nsgx_level level_ = NSGX_LEVEL_NONE;
+    std::optional<Lender> lender_;
+
+    std::mutex control_lock_; ///< taken after the lender's
+    Port control_;
+    std::vector<nsgx_mailbox *> mailboxes_; ///< of the threads that were started; under end_lock_
+
+    std::mutex end_lock_;
+    std::atomic<bool> ended_ = false;
+    std::string end_cause_;
+    bool end_confirmed_ = false;
+};
+
+} // namespace nsgx

@@ -1,0 +1,308 @@
+#include "urts/lender.hpp"
+
+#include "urts/log.hpp"
+#include "urts/placement.hpp"
+
+#include <algorithm>
+
+namespace nsgx {
+namespace {
+
+constexpr uint64_t page_size = NSGX_PAGE_SIZE;
+constexpr uint64_t longest_loan = 1 << 20;
+
+/// Keeping a page costs a little at each crossing, and borrowing it again about as much as 16 of those.
+constexpr size_t max_hot_pages = 16;
+constexpr uint32_t hot_crossings = 16;
+
+/// Beyond either, the cold pages go back early. The second keeps the cell far from vm.max_map_count.
+constexpr size_t max_loans = (64 << 20) / page_size;
+constexpr size_t max_cold_mappings = 8192;
+
+constexpr uint64_t max_stale_size = 8 << 20;
+constexpr size_t max_spare_twins = 1024;
+constexpr uint32_t two_way_merges_to_warn = 200;
+
+constexpr const char *remedy =
+    "Locks and atomics do not work in ordinary app memory that an isolated enclave "
+    "borrows. Get that memory from nsgx_shared_alloc, or set NSGX_MODE=shared.";
+
+uint64_t end_of(nsgx_range range) {
+    return range.address + range.size;
+}
+
+PageWords &app_page(uint64_t address) {
+    return *reinterpret_cast<PageWords *>(address);
+}
+
+} // namespace
+
+Lender::Lender(Descriptor window, std::vector<nsgx_range> reserved)
+    : window_(std::move(window)), reserved_(std::move(reserved)) {}
+
+uint64_t Lender::size_to_lend(uint64_t address, bool write) {
+    auto stream = std::ranges::find_if(streams_, [&](const Stream &candidate) {
+        return candidate.write == write && address > candidate.latest.address &&
+               address <= end_of(candidate.latest);
+    });
+    uint64_t size = page_size;
+    if (stream == streams_.end())
+        stream = streams_.begin() + next_stream_++ % streams_.size();
+    else if (address == end_of(stream->latest))
+        size = std::min(2 * stream->latest.size, longest_loan);
+    else
+        size = address - stream->latest.address; // a crossing cut the last loan short: expect as much again
+
+    size = std::min(size, NSGX_USER_SPACE_END - address);
+    for (const nsgx_range &range : reserved_)
+        if (range.address > address)
+            size = std::min(size, range.address - address);
+    *stream = {{address, size}, write};
+    return size;
+}
+
+/// Copies in those of the pages that are not there yet. Returns the size, from the first, that now is.
+uint64_t Lender::take_in(nsgx_range pages) {
+    auto next = loans_.lower_bound(pages.address);
+    for (uint64_t address = pages.address; address < end_of(pages);) {
+        if (next != loans_.end() && next->first == address) {
+            ++next;
+            address += page_size;
+            continue;
+        }
+        const uint64_t missing =
+            (next == loans_.end() ? end_of(pages) : std::min(next->first, end_of(pages))) - address;
+        const uint64_t filled = window_.fill({address, missing});
+        for (const uint64_t end = address + filled; address < end; address += page_size)
+            loans_.emplace_hint(next, address, Loan{});
+        if (filled < missing)
+            return address - pages.address;
+    }
+    return pages.size;
+}
+
+void Lender::make_hot(Loans::iterator loan) {
+    if (std::exchange(loan->second.crossings_left, hot_crossings) != 0)
+        return;
+    hot_.push_back(loan->first);
+    if (hot_.size() > max_hot_pages) {
+        loans_.at(hot_.front()).crossings_left = 0;
+        hot_.erase(hot_.begin());
+    }
+}
+
+bool Lender::is_under_pressure() const {
+    return loans_.size() >= max_loans || cold_mappings_ >= max_cold_mappings;
+}
+
+bool Lender::lend(uint64_t address, bool write, const Commander &cell) {
+    const auto covers = [&](nsgx_range range) { return overlap(range, {address, page_size}); };
+    if (address % page_size != 0 || address >= NSGX_USER_SPACE_END || std::ranges::any_of(reserved_, covers))
+        return false;
+
+    const std::lock_guard held(lock_);
+    // Set first: a thread that is just entering must wait for us, or it could miss its own latest writes.
+    has_loans_ = true;
+    if (const auto loan = loans_.find(address); loan != loans_.end() && (!write || loan->second.twin))
+        return true; // another thread asked first
+    if (is_under_pressure()) {
+        recall_cold(cell);
+        has_loans_ = true;
+    }
+
+    nsgx_range pages{address, size_to_lend(address, write)};
+    if (const auto next = loans_.upper_bound(address); !write && next != loans_.end())
+        pages.size = std::min(pages.size, next->first - address);
+    while (write && !app_can_write(pages)) {
+        if (pages.size == page_size)
+            return false;
+        pages.size = align_up(pages.size / 2, page_size);
+    }
+    pages.size = take_in(pages);
+    if (pages.size == 0)
+        return false;
+
+    const auto first = loans_.find(address);
+    for (auto loan = first; write && loan != loans_.end() && loan->first < end_of(pages); ++loan) {
+        std::unique_ptr<PageWords> &twin = loan->second.twin;
+        if (twin)
+            continue;
+        if (spare_twins_.empty())
+            spare_twins_.push_back(std::make_unique_for_overwrite<PageWords>());
+        twin = std::move(spare_twins_.back());
+        spare_twins_.pop_back();
+        *twin = window_.page(loan->first);
+    }
+    if (pages.size == page_size)
+        make_hot(first);
+
+    cold_mappings_++;
+    if (const int error = cell({NSGX_COMMAND_LEND, {pages.address, pages.size, write}}, {}); error != 0) {
+        errno = error;
+        fail_errno(SGX_ERROR_MEMORY_MAP_FAILURE,
+                   format("map app memory at {:#x} into the enclave's process", address));
+    }
+    return true;
+}
+
+/// A few ranges that hold every cold page, and no hot page or reserved address.
+std::vector<nsgx_range> Lender::spans_of_cold() const {
+    std::vector<nsgx_range> spans;
+    bool can_extend = false;
+    for (const auto &[address, loan] : loans_) {
+        const bool is_cold = loan.crossings_left == 0;
+        if (is_cold) {
+            const uint64_t start = can_extend ? spans.back().address : address;
+            const nsgx_range extended{start, address + page_size - start};
+            if (can_extend &&
+                std::ranges::none_of(reserved_, [&](nsgx_range range) { return overlap(range, extended); }))
+                spans.back() = extended;
+            else
+                spans.push_back({address, page_size});
+        }
+        can_extend = is_cold;
+    }
+    return spans;
+}
+
+void Lender::recall_cold(const Commander &cell) {
+    cold_mappings_ = 0;
+    if (loans_.size() > hot_.size()) {
+        // Unmap before merging: another enclave thread may still be writing.
+        static_assert(max_hot_pages + 3 <= NSGX_MAILBOX_RANGES);
+        const std::vector<nsgx_range> spans = spans_of_cold();
+        if (cell({NSGX_COMMAND_RECALL, {spans.size()}}, spans) != 0)
+            fail(SGX_ERROR_MEMORY_MAP_FAILURE, "cannot unmap app memory from the enclave's process");
+        write_back(true);
+
+        stale_size_ += (loans_.size() - hot_.size()) * page_size;
+        for (auto loan = loans_.begin(); loan != loans_.end();) {
+            const bool is_cold = loan->second.crossings_left == 0;
+            if (is_cold && loan->second.twin && spare_twins_.size() < max_spare_twins)
+                spare_twins_.push_back(std::move(loan->second.twin));
+            loan = is_cold ? loans_.erase(loan) : std::next(loan);
+        }
+    }
+    if (stale_size_ > max_stale_size) {
+        stale_size_ = 0;
+        uint64_t start = 0;
+        for (const auto &[address, loan] : loans_) {
+            window_.release({start, address - start});
+            start = address + page_size;
+        }
+        window_.release({start, NSGX_USER_SPACE_END - start});
+    }
+    has_loans_ = !loans_.empty();
+}
+
+/// Carries the enclave's writes to the app. Returns whether there were any.
+bool Lender::write_back(bool cold_only) {
+    std::vector<Loans::iterator> written;
+    for (auto loan = loans_.begin(); loan != loans_.end(); ++loan)
+        if (loan->second.twin && !(cold_only && loan->second.crossings_left != 0) &&
+            *loan->second.twin != window_.page(loan->first))
+            written.push_back(loan);
+
+    for (size_t first = 0, end = 0; first < written.size(); first = end) {
+        for (end = first + 1;
+             end < written.size() && written[end]->first == written[end - 1]->first + page_size;)
+            end++;
+        const bool all_writable = app_can_write({written[first]->first, (end - first) * page_size});
+        for (size_t index = first; index < end; index++) {
+            auto &[address, loan] = *written[index];
+            if (!all_writable && !app_can_write({address, page_size})) {
+                log(Audience::everyone,
+                    format("the enclave's writes to app memory at {:#x} are lost: the app "
+                           "unmapped or protected it during the ECALL",
+                           address));
+                *loan.twin = window_.page(address);
+                continue;
+            }
+            const MergeOutcome outcome = merge_page(window_.page(address), *loan.twin, app_page(address));
+            if (outcome.conflict >= 0)
+                note_conflict(address + outcome.conflict);
+            if (loan.crossings_left != 0)
+                loan.crossings_left = hot_crossings;
+        }
+    }
+    return !written.empty();
+}
+
+/// Carries the app's writes to the enclave, and returns whether there were any. A page that the app can
+/// no longer use as it was lent turns cold, to be recalled.
+bool Lender::bring_in() {
+    std::vector<uint64_t> addresses;
+    addresses.reserve(loans_.size());
+    for (const auto &entry : loans_)
+        addresses.push_back(entry.first);
+
+    bool changed = false;
+    const auto turn_cold = [&](uint64_t address) {
+        loans_.at(address).crossings_left = 0;
+        std::erase(hot_, address);
+    };
+    auto loan = loans_.begin();
+    for (std::span<const uint64_t> rest = addresses; !rest.empty();) {
+        const std::span<const PageWords> copies = window_.snapshot(rest);
+        for (const PageWords &copy : copies) {
+            auto &[address, state] = *loan++;
+            if (!state.twin) {
+                changed |= refresh_page(copy, window_.page(address));
+            } else if (copy != *state.twin) {
+                changed = true;
+                if (const int conflict = merge_page(copy, *state.twin, window_.page(address)).conflict;
+                    conflict >= 0)
+                    note_conflict(address + conflict);
+            }
+            if (state.twin && state.crossings_left != 0 && !app_can_write({address, page_size}))
+                turn_cold(address);
+        }
+        if (copies.empty())
+            turn_cold(loan++->first);
+        rest = rest.subspan(std::max<size_t>(copies.size(), 1));
+    }
+    return changed;
+}
+
+void Lender::before_entry(const Commander &cell) {
+    const std::lock_guard held(lock_);
+    std::erase_if(hot_, [&](uint64_t address) { return --loans_.at(address).crossings_left == 0; });
+    recall_cold(cell);
+    bring_in();
+    recall_cold(cell);
+}
+
+void Lender::after_exit(const Commander &cell) {
+    const std::lock_guard held(lock_);
+    recall_cold(cell);
+    write_back(false);
+}
+
+bool Lender::merge_meanwhile(const Commander &cell) {
+    const std::unique_lock held(lock_, std::try_to_lock);
+    const auto start = std::chrono::steady_clock::now();
+    if (!held || start < next_merge_)
+        return false;
+
+    const size_t hot_count = hot_.size();
+    const bool went_out = write_back(false), came_in = bring_in();
+    if (hot_.size() < hot_count)
+        recall_cold(cell);
+    if (went_out && came_in && ++two_way_merges_ == two_way_merges_to_warn)
+        log(Audience::everyone,
+            format("app and enclave keep writing to the same memory during an ECALL, which is "
+                   "slow and may hang. {}",
+                   remedy));
+
+    // However much is lent, merging takes a small share of the time.
+    const auto end = std::chrono::steady_clock::now();
+    next_merge_ = end + 16 * (end - start);
+    return went_out || came_in;
+}
+
+void Lender::note_conflict(uint64_t address) {
+    log(std::exchange(conflict_logged_, true) ? Audience::asked : Audience::everyone,
+        format("app and enclave both changed the byte at {:#x}, and one write is lost. {}", address, remedy));
+}
+
+} // namespace nsgx

@@ -1,0 +1,52 @@
+#include "urts/placement.hpp"
+
+#include "support/error.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace nsgx {
+namespace {
+
+// Only addresses: a page takes memory once it is touched.
+constexpr uint64_t largest_slot = 4ULL << 30;
+constexpr uint64_t smallest_slot = 1 << 20;
+constexpr uint64_t slots_budget = 32ULL << 30;
+
+} // namespace
+
+Placement::Placement(uint64_t size)
+    : image_(Mapping::reserve(size, size, format("reserve {} MiB of addresses for the enclave", size >> 20))),
+      range_(image()) {}
+
+Placement::Placement(nsgx_range image, nsgx_range range)
+    : image_(image.address, image.size, PROT_NONE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0,
+             format("place the enclave at its fixed address {:#x}", image.address)),
+      range_(range) {}
+
+void Placement::reserve_area(uint64_t slot_count) {
+    area_.slot_count = slot_count;
+    area_.slot_size = std::clamp(std::bit_floor(slots_budget / std::max<uint64_t>(slot_count, 1)),
+                                 smallest_slot, largest_slot);
+    for (;; area_.slot_size /= 4) {
+        area_.shared_heap_size = std::min(4 * largest_slot, std::bit_ceil(slot_count) * area_.slot_size * 4);
+        try {
+            area_mapping_ = Mapping::reserve(nsgx_area_end(&area_), NSGX_CELL_CODE_SIZE,
+                                             "reserve addresses for the marshalling buffer (see ulimit -v)");
+            break;
+        } catch (const Error &) {
+            if (area_.slot_size / 4 < smallest_slot)
+                throw;
+        }
+    }
+    area_.base = area_mapping_.address();
+}
+
+Mapping Placement::take_shared_heap() {
+    return area_mapping_.split(nsgx_shared_heap_base(&area_) - area_.base);
+}
+
+} // namespace nsgx

@@ -1,0 +1,110 @@
+#include "urts/settings.hpp"
+
+#include "abi/launch.h"
+#include "support/error.hpp"
+
+#include <asm/hwcap2.h>
+#include <dlfcn.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <climits>
+#include <cstdlib>
+
+namespace nsgx {
+namespace {
+
+/// A set-user-ID app's caller must not choose its monitor or its keys.
+std::string variable(const char *name) {
+    const char *value = secure_getenv(name);
+    return value ? value : "";
+}
+
+std::string real_path(const std::string &path) {
+    char resolved[PATH_MAX];
+    return realpath(path.c_str(), resolved) ? resolved : "";
+}
+
+std::string grandparent(const std::string &file) {
+    const std::string path = real_path(file);
+    return path.empty() ? "" : path.substr(0, path.rfind('/')) + "/..";
+}
+
+/// Resolved as the library loads, since the loader's path may be relative to a folder that the app then
+/// leaves.
+const std::string &own_sdk() {
+    static const std::string *const folder = [] {
+        Dl_info library{};
+        dladdr(reinterpret_cast<void *>(&find_sdk_program), &library);
+        const bool is_shared =
+            library.dli_fname && std::string_view(library.dli_fname).find("/libsgx_") != std::string::npos;
+        return new std::string(grandparent(is_shared ? library.dli_fname : "/proc/self/exe"));
+    }();
+    return *folder;
+}
+
+__attribute__((constructor)) void remember_own_sdk() {
+    own_sdk();
+}
+
+} // namespace
+
+uint32_t mode_flags() {
+    const std::string mode = variable("NSGX_MODE"), host_memory = variable("NSGX_HOST_MEMORY");
+    if (!mode.empty() && mode != "isolated" && mode != "shared")
+        fail(SGX_ERROR_NO_DEVICE, "NSGX_MODE is '{}', but must be isolated or shared", mode);
+    if (!host_memory.empty() && host_memory != "lent" && host_memory != "none")
+        fail(SGX_ERROR_NO_DEVICE, "NSGX_HOST_MEMORY is '{}', but must be lent or none", host_memory);
+    if (mode == "shared" && host_memory == "none")
+        fail(SGX_ERROR_NO_DEVICE, "NSGX_HOST_MEMORY=none cannot hold under NSGX_MODE=shared");
+    if (mode == "shared")
+        return NSGX_PLAN_SHARED;
+    return host_memory == "none" ? 0 : NSGX_PLAN_LENDING;
+}
+
+void check_machine() {
+    // An empty range tests only whether the kernel knows the advice.
+    if (madvise(nullptr, 0, MADV_POPULATE_WRITE) != 0)
+        fail(SGX_ERROR_NO_DEVICE, "NestedSGX needs Linux 5.14 or newer");
+    if (!(getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE))
+        fail(SGX_ERROR_NO_DEVICE,
+             "NestedSGX needs the FSGSBASE instructions, which this processor lacks or the "
+             "kernel's nofsgsbase option turns off");
+}
+
+std::string find_sdk_program(const std::string &name) {
+    const auto program_in = [&](const std::string &sdk) {
+        const std::string path = sdk.empty() ? "" : real_path(sdk + "/libexec/" + name);
+        return access(path.c_str(), X_OK) == 0 ? path : "";
+    };
+    for (const std::string &sdk : {own_sdk(), variable("SGX_SDK")})
+        if (std::string path = program_in(sdk); !path.empty())
+            return path;
+
+    const std::string folders = variable("PATH") + ":";
+    for (size_t start = 0, end = 0; (end = folders.find(':', start)) != std::string::npos; start = end + 1)
+        if (folders[start] == '/')
+            if (std::string path = program_in(grandparent(folders.substr(start, end - start) + "/nsgx"));
+                !path.empty())
+                return path;
+    fail(SGX_ERROR_NO_DEVICE,
+         "cannot find libexec/{} beside libsgx_urts, under SGX_SDK or through PATH; source the "
+         "SDK's `environment` file",
+         name);
+}
+
+std::vector<std::string> monitor_environment() {
+    std::vector<std::string> environment;
+    for (char **entry = environ; entry && *entry && !getauxval(AT_SECURE); entry++) {
+        const std::string_view setting = *entry;
+        const bool is_the_apps = setting.starts_with("NSGX_MODE=") || setting.starts_with("NSGX_LOG=") ||
+                                 setting.starts_with("NSGX_HOST_MEMORY=");
+        if ((setting.starts_with("NSGX_") && !is_the_apps) || setting.starts_with("HOME=") ||
+            setting.starts_with("XDG_STATE_HOME="))
+            environment.emplace_back(setting);
+    }
+    return environment;
+}
+
+} // namespace nsgx

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "urts/port.hpp"
+
+#include <sys/types.h>
+
+#include <atomic>
+
+namespace nsgx {
+
+/// What an enclave thread of Intel's libraries sleeps on, in an OCALL. A signal is kept until a wait takes
+/// it.
+class Event {
+public:
+    void signal() {
+        if (state_.exchange(signalled) == awaited)
+            NSGX_SYSTEM(__NR_futex, &state_, FUTEX_WAKE_PRIVATE, 1);
+    }
+
+    /// False if the time passed, or a signal handler ran, first.
+    bool wait(std::chrono::seconds limit) {
+        const timespec timeout{limit.count(), 0};
+        if (uint32_t expected = quiet; state_.compare_exchange_strong(expected, awaited))
+            NSGX_SYSTEM(__NR_futex, &state_, FUTEX_WAIT_PRIVATE, awaited, &timeout);
+        return state_.exchange(quiet) == signalled;
+    }
+
+private:
+    enum : uint32_t {
+        quiet,
+        signalled,
+        awaited
+    };
+    std::atomic<uint32_t> state_ = quiet;
+};
+
+/// One TCS, as the app sees it. Whoever moved `state` to `busy` owns the fields that are not atomic, and
+/// keeps the enclave's cell alive.
+struct alignas(128) Slot {
+    enum State : uint32_t {
+        unmade, ///< a dynamic TCS that the enclave has yet to make
+        free,
+        bound, ///< idle, but kept for one app thread: TCSPolicy 0
+        busy,
+        closed ///< the enclave is destroyed
+    };
+
+    bool claim(State from) { return state.compare_exchange_strong(from, busy, std::memory_order_acquire); }
+
+    std::atomic<State> state = unmade;
+    std::atomic<bool> is_inside = false;  ///< running enclave code, as opposed to an OCALL
+    std::atomic<bool> is_spawned = false; ///< by the enclave, as opposed to called by the app
+    std::atomic<pid_t> holder = 0;
+    uint32_t index = 0;
+    uint64_t tcs_address = 0;
+
+    bool has_thread = false;
+    Port port;
+    uint64_t stack = 0; ///< the untrusted stack pointer
+    uint64_t stack_limit = 0;
+    uint64_t lowest_stack = 0;
+    Event event;
+};
+
+} // namespace nsgx
