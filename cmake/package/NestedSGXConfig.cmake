@@ -1,0 +1,28 @@
+# find_package(NestedSGX) gives:
+#
+#   nsgx_add_enclave(), nsgx_link_enclave()    see NestedSGXEnclave.cmake
+#   NestedSGX::urts                            libsgx_urts and the SDK's headers, for an app
+#   NestedSGX_SDK_DIR                          the SDK's top folder
+
+if(CMAKE_VERSION VERSION_LESS 3.22)
+    set(NestedSGX_FOUND FALSE)
+    set(NestedSGX_NOT_FOUND_MESSAGE "NestedSGX needs CMake 3.22 or newer")
+    return()
+endif()
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.22)
+
+file(REAL_PATH "${CMAKE_CURRENT_LIST_DIR}/../../.." NestedSGX_SDK_DIR)
+set_property(GLOBAL PROPERTY NSGX_SDK_DIR "${NestedSGX_SDK_DIR}")
+
+if(NOT TARGET NestedSGX::urts)
+    add_library(NestedSGX::urts SHARED IMPORTED GLOBAL)
+    set_target_properties(NestedSGX::urts PROPERTIES
+        IMPORTED_LOCATION "${NestedSGX_SDK_DIR}/lib64/libsgx_urts.so.2"
+        IMPORTED_SONAME libsgx_urts.so.2
+        INTERFACE_INCLUDE_DIRECTORIES "${NestedSGX_SDK_DIR}/include"
+        INTERFACE_LINK_DIRECTORIES "${NestedSGX_SDK_DIR}/lib64")
+endif()
+
+include("${CMAKE_CURRENT_LIST_DIR}/NestedSGXEnclave.cmake")
+cmake_policy(POP)

@@ -1,0 +1,135 @@
+# nsgx_add_enclave(NAME EDL file SOURCES file...
+#                  [CONFIG file.xml] [KEY file.pem] [POSIX]
+#                  [EDL_PATH folder...] [EDL_OPTIONS flag...] [SIGN_OPTIONS flag...])
+#
+#   Makes NAME.signed.so in the current build folder and prints its MRENCLAVE. NAME is an ordinary target:
+#   give it definitions, include folders and static libraries as usual. POSIX selects the headers that
+#   declare all of musl, in place of those with only Intel's names.
+#
+# nsgx_link_enclave(APP NAME...)
+#
+#   Gives APP each enclave's proxies, libsgx_urts, and the macro NSGX_ENCLAVE_<NAME>: the signed file's path.
+
+include_guard(GLOBAL)
+
+function(_nsgx_development_key result)
+    get_property(sdk GLOBAL PROPERTY NSGX_SDK_DIR)
+    set(key "${CMAKE_BINARY_DIR}/nsgx-development-key.pem")
+    if(NOT EXISTS "${key}")
+        execute_process(COMMAND "${sdk}/bin/x64/sgx_sign" genkey -out "${key}" COMMAND_ERROR_IS_FATAL ANY)
+        message(NOTICE "NestedSGX: no KEY was given, so a development key was made: ${key}\n"
+            "  Data sealed to its MRSIGNER cannot be opened once it is deleted. Pass KEY for anything that must last.")
+    endif()
+    set(${result} "${key}" PARENT_SCOPE)
+endfunction()
+
+# Deferred, so that the C library follows whatever the user links later.
+function(_nsgx_link_runtime name)
+    set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES
+        "-Wl,-lsgx_tstdc,-lsgx_tcxx,-lsgx_pthread,-lsgx_tservice,-lsgx_tcrypto,-lsgx_tprotected_fs,--end-group")
+endfunction()
+
+function(_nsgx_set_enclave_flags name headers)
+    get_property(sdk GLOBAL PROPERTY NSGX_SDK_DIR)
+    set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/enclave.lds")
+    # The header trees are options, not include folders, so that the proxies can share the target's folders.
+    # No folder's name may reach a loaded byte, or MRENCLAVE would depend on where the enclave was built.
+    target_compile_options(${name} PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections
+        -fstack-protector-strong -U_FORTIFY_SOURCE -fno-sanitize=all
+        "-fmacro-prefix-map=${CMAKE_SOURCE_DIR}=." "-fmacro-prefix-map=${CMAKE_BINARY_DIR}=."
+        "-fmacro-prefix-map=${sdk}=sgxsdk"
+        "$<IF:$<C_COMPILER_ID:GNU>,-nostdinc,-nostdlibinc>"
+        "$<$<COMPILE_LANGUAGE:CXX>:-isystem${headers}/libcxx>" "-isystem${headers}/tlibc" "-isystem${sdk}/include"
+        "$<$<C_COMPILER_ID:GNU>:-iwithprefixinclude>")
+    target_link_directories(${name} PRIVATE "${sdk}/lib64")
+    target_link_options(${name} PRIVATE -nostdlib -pie -fno-sanitize=all
+        "LINKER:-Bstatic,-Bsymbolic,--no-undefined,--entry=enclave_entry,--export-dynamic,--gc-sections"
+        "LINKER:--build-id=none,--defsym,__ImageBase=0,--eh-frame-hdr,-z,relro,-z,now,-z,noexecstack"
+        "SHELL:-Xlinker \"--version-script=${exports}\""
+        "LINKER:--whole-archive,-lsgx_trts,--no-whole-archive,--start-group")
+    file(GLOB archives "${sdk}/lib64/libsgx_t*.a" "${sdk}/lib64/libsgx_pthread.a")
+    set_target_properties(${name} PROPERTIES SUFFIX .so POSITION_INDEPENDENT_CODE ON SKIP_BUILD_RPATH ON
+        LINK_SEARCH_START_STATIC ON LINK_SEARCH_END_STATIC ON LINK_DEPENDS "${exports};${archives}")
+    cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _nsgx_link_runtime ${name})")
+endfunction()
+
+function(nsgx_add_enclave name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "POSIX" "EDL;CONFIG;KEY" "SOURCES;EDL_PATH;EDL_OPTIONS;SIGN_OPTIONS")
+    if(arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES OR NOT arg_EDL OR NOT arg_SOURCES)
+        message(FATAL_ERROR "usage: nsgx_add_enclave(${name} EDL file SOURCES file... [CONFIG file] [KEY file])")
+    endif()
+    if(NOT CMAKE_C_COMPILER_LOADED)
+        message(FATAL_ERROR "nsgx_add_enclave needs the C language for the generated bridges: add C to project()")
+    endif()
+    get_property(sdk GLOBAL PROPERTY NSGX_SDK_DIR)
+    if(NOT arg_CONFIG)
+        set(arg_CONFIG "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/default.config.xml")
+    endif()
+    if(NOT arg_KEY)
+        _nsgx_development_key(arg_KEY)
+    endif()
+    foreach(file arg_EDL arg_CONFIG arg_KEY)
+        cmake_path(ABSOLUTE_PATH ${file} NORMALIZE)
+    endforeach()
+
+    cmake_path(GET arg_EDL PARENT_PATH edl_folder)
+    cmake_path(GET arg_EDL STEM LAST_ONLY stem)
+    set(search_path)
+    foreach(folder IN LISTS edl_folder arg_EDL_PATH ITEMS "${sdk}/include")
+        cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+        list(APPEND search_path --search-path "${folder}")
+    endforeach()
+    set(generated "${CMAKE_CURRENT_BINARY_DIR}/${name}.edge")
+    set(edge "${generated}/${stem}")
+    file(MAKE_DIRECTORY "${generated}")
+    add_custom_command(OUTPUT "${edge}_t.c" "${edge}_t.h" "${edge}_u.c" "${edge}_u.h"
+        COMMAND "${sdk}/bin/x64/sgx_edger8r" "${arg_EDL}" ${search_path} ${arg_EDL_OPTIONS}
+            --trusted-dir "${generated}" --untrusted-dir "${generated}" --depfile "${edge}.d"
+        DEPENDS "${arg_EDL}" "${sdk}/bin/x64/sgx_edger8r" DEPFILE "${edge}.d"
+        COMMENT "Generating the edge routines of ${name}" VERBATIM)
+    add_custom_target(${name}_edge DEPENDS "${edge}_t.c")
+
+    add_executable(${name} ${arg_SOURCES} "${edge}_t.c")
+    target_include_directories(${name} PRIVATE "${generated}" "${edl_folder}")
+    if(arg_POSIX)
+        _nsgx_set_enclave_flags(${name} "${sdk}/include/posix")
+    else()
+        _nsgx_set_enclave_flags(${name} "${sdk}/include")
+    endif()
+
+    set(signed "${CMAKE_CURRENT_BINARY_DIR}/${name}.signed.so")
+    add_custom_command(OUTPUT "${signed}"
+        COMMAND "${sdk}/bin/x64/sgx_sign" sign -enclave $<TARGET_FILE:${name}> -config "${arg_CONFIG}"
+            -key "${arg_KEY}" -out "${signed}" -print-mrenclave ${arg_SIGN_OPTIONS}
+        DEPENDS ${name} "${arg_CONFIG}" "${arg_KEY}" "${sdk}/bin/x64/sgx_sign"
+        COMMENT "Signing ${name}.signed.so" VERBATIM)
+    add_custom_target(${name}_signed ALL DEPENDS "${signed}")
+    set_target_properties(${name} PROPERTIES NSGX_SIGNED_FILE "${signed}")
+
+    add_library(${name}_proxies STATIC EXCLUDE_FROM_ALL "${edge}_u.c")
+    set_target_properties(${name}_proxies PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_include_directories(${name}_proxies PUBLIC "${generated}" "${edl_folder}"
+        PRIVATE "$<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>")
+    target_link_libraries(${name}_proxies PUBLIC "${sdk}/lib64/libsgx_uprotected_fs.a" NestedSGX::urts)
+    string(MAKE_C_IDENTIFIER "NSGX_ENCLAVE_${name}" macro)
+    string(TOUPPER "${macro}" macro)
+    string(REGEX REPLACE "([\\\"])" "\\\\\\1" literal "${signed}")
+    target_compile_definitions(${name}_proxies INTERFACE "${macro}=\"${literal}\"")
+    add_dependencies(${name} ${name}_edge)
+    add_dependencies(${name}_proxies ${name}_edge)
+endfunction()
+
+function(nsgx_link_enclave app)
+    if(NOT ARGN)
+        message(FATAL_ERROR "usage: nsgx_link_enclave(${app} enclave...)")
+    endif()
+    foreach(name IN LISTS ARGN)
+        if(NOT TARGET ${name}_proxies)
+            message(FATAL_ERROR "nsgx_link_enclave: no enclave is named ${name}; call nsgx_add_enclave first")
+        endif()
+        # Not target_link_libraries, which would force its keyword form on the user's own calls.
+        set_property(TARGET ${app} APPEND PROPERTY LINK_LIBRARIES ${name}_proxies)
+        set_property(TARGET ${app} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${name}_proxies)
+        add_dependencies(${app} ${name}_signed)
+    endforeach()
+endfunction()

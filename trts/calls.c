@@ -1,0 +1,159 @@
+/* ECALLs and OCALLs. */
+#include "trts/internal.h"
+
+#include <sgx_edger8r.h>
+
+/* sgx_edger8r writes these two. */
+extern const struct {
+    size_t count;
+    struct {
+        sgx_status_t (*bridge)(void *ms);
+        uint8_t is_private;
+        uint8_t is_switchless;
+    } entries[];
+} g_ecall_table;
+
+extern const struct {
+    size_t ocall_count;
+    uint8_t allowed[]; /* by OCALL, then by ECALL */
+} g_dyn_entry_table;
+
+_Static_assert(offsetof(nsgx_global_data, thread_template.stack_base) == 96, "see entry.S");
+_Static_assert(NSGX_GLOBAL_DATA_VERSION == 0x0000000200140064 && NSGX_ABI_VERSION == 1, "see entry.S");
+
+void trts_exit(int64_t rdi, uint64_t rsi) {
+    /* A notice between here and the next stack switch would find no stack to run on. */
+    trts_thread *self = trts_self();
+    nsgx_ssa_gpr *ssa = trts_ssa(self);
+    self->wants_aex_notify = ssa->aex_notify;
+    ssa->aex_notify = 0;
+    trts_leaf(NSGX_LEAF_EEXIT, rdi, rsi, ssa->ursp);
+    __builtin_trap();
+}
+
+static sgx_status_t run_bridge(const trts_thread *self, uint32_t index, void *ms) {
+    if (index >= g_ecall_table.count)
+        return SGX_ERROR_INVALID_FUNCTION;
+    /* Not even speculation may index the tables with a larger number. */
+    index &= (uint32_t)((int64_t)(index - g_ecall_table.count) >> 63);
+    const trts_ocall *ocall = self->ocall;
+    if (ocall ? ocall->index >= g_dyn_entry_table.ocall_count ||
+                    !g_dyn_entry_table.allowed[ocall->index * g_ecall_table.count + index]
+              : g_ecall_table.entries[index].is_private)
+        return SGX_ERROR_ECALL_NOT_ALLOWED;
+    return g_ecall_table.entries[index].bridge(ms);
+}
+
+static sgx_status_t run_entry(trts_thread *self, int32_t entry, void *ms) {
+    if (entry >= 0) {
+        const sgx_status_t status = trts_construct_once(self);
+        return status == SGX_SUCCESS ? run_bridge(self, entry, ms) : status;
+    }
+    if (self->ocall)
+        return SGX_ERROR_ECALL_NOT_ALLOWED;
+    switch (entry) {
+    case NSGX_ENTRY_THREAD:
+        return trts_run_spawned();
+    case NSGX_ENTRY_MAKE_TCS:
+        return trts_make_tcs(ms);
+    case NSGX_ENTRY_UNINITIALISE:
+        trts_end_tls(self);
+        trts_start_tls(self);
+        uninit_global_object();
+        __atomic_store_n(&trts_state, TRTS_ENDED, __ATOMIC_RELEASE);
+        return SGX_SUCCESS;
+    default:
+        return SGX_ERROR_INVALID_FUNCTION;
+    }
+}
+
+static sgx_status_t ecall(trts_thread *self, int32_t entry, void *ms) {
+    const uint32_t default_mxcsr = 0x1f80;
+    const uint16_t default_x87_control = 0x37f;
+    __asm__ volatile("ldmxcsr %0; fldcw %1" : : "m"(default_mxcsr), "m"(default_x87_control));
+
+    const bool is_root = !self->ocall;
+    const uint64_t outer_rsp = self->ecall_rsp;
+    self->ecall_rsp = trts_ssa(self)->ursp;
+    if (entry == NSGX_ENTRY_THREAD && is_root)
+        trts_end_tls(self);
+    if (!self->tls_is_live)
+        trts_start_tls(self);
+
+    const sgx_status_t status = run_entry(self, entry, ms);
+
+    const bool keeps_tls = trts_global_data.tcs_policy == NSGX_TCS_POLICY_BIND && entry != NSGX_ENTRY_THREAD;
+    if (is_root && !keeps_tls && entry != NSGX_ENTRY_UNINITIALISE)
+        trts_end_tls(self);
+    trts_ssa(self)->ursp = self->ecall_rsp;
+    self->ecall_rsp = outer_rsp;
+    return status;
+}
+
+TRTS_NORETURN void trts_enter(int32_t entry, void *ms, uint64_t tcs, uint32_t cssa) {
+    trts_thread *self = trts_self();
+    if (__builtin_expect(!self, 0))
+        self = trts_adopt_thread(tcs);
+    if (cssa != 0)
+        trts_first_phase();
+
+    const uint32_t state = __atomic_load_n(&trts_state, __ATOMIC_ACQUIRE);
+    if (__builtin_expect(state != TRTS_READY, 0))
+        trts_exit(NSGX_EXIT_RETURN, state == TRTS_ENDED              ? SGX_ERROR_ENCLAVE_CRASHED
+                                    : entry == NSGX_ENTRY_INITIALISE ? trts_initialise(self, ms)
+                                                                     : SGX_ERROR_UNEXPECTED);
+
+    __asm__ volatile("wrfsbase %0" : : "r"(self->thread_pointer) : "memory");
+    trts_ssa(self)->aex_notify = self->wants_aex_notify;
+    if (entry != NSGX_ENTRY_OCALL_RETURN)
+        trts_exit(NSGX_EXIT_RETURN, ecall(self, entry, ms));
+    if (!self->ocall)
+        trts_exit(NSGX_EXIT_RETURN, SGX_ERROR_UNEXPECTED);
+    trts_resume(self->data.last_sp, (uint32_t)(uint64_t)ms);
+}
+
+void nsgx_thread_exit(void) {
+    trts_thread *self = trts_self();
+    trts_end_tls(self);
+    self->ocall = NULL;
+    self->data.last_sp = self->data.stack_base;
+    trts_ssa(self)->ursp = self->ecall_rsp;
+    trts_exit(NSGX_EXIT_RETURN, SGX_PTHREAD_EXIT);
+}
+
+sgx_status_t trts_make_ocall(int32_t index, void *ms) {
+    trts_thread *self = trts_self();
+    trts_ocall frame = {self->ocall, self->data.last_sp, (uint32_t)index};
+    self->ocall = &frame;
+    const sgx_status_t status = trts_suspend(index, ms);
+    self->ocall = frame.outer;
+    self->data.last_sp = frame.outer_sp;
+    return status;
+}
+
+sgx_status_t sgx_ocall(unsigned int index, void *ms) {
+    const bool is_builtin = (int)index == NSGX_EXIT_PAGES_ALLOC || (int)index == NSGX_EXIT_PAGES_MODIFY;
+    if (index >= g_dyn_entry_table.ocall_count && !is_builtin)
+        return SGX_ERROR_INVALID_FUNCTION;
+    return trts_make_ocall((int32_t)index, ms);
+}
+
+__attribute__((weak)) sgx_status_t sgx_ocall_switchless(unsigned int index, void *ms) {
+    return sgx_ocall(index, ms);
+}
+
+void *sgx_ocalloc(size_t size) {
+    const trts_thread *self = trts_self();
+    nsgx_ssa_gpr *ssa = trts_ssa(self);
+    const uint64_t top = ssa->ursp, start = (top - size) & ~15UL;
+    if (size > top || start < self->untrusted_stack_limit ||
+        !sgx_is_outside_enclave((void *)start, top - start))
+        return NULL;
+    ssa->ursp = start;
+    return (void *)start;
+}
+
+void sgx_ocfree(void) {
+    const trts_thread *self = trts_self();
+    trts_ssa(self)->ursp = self->ecall_rsp;
+}

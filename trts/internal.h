@@ -1,0 +1,142 @@
+/* What the parts of the trusted runtime share. */
+#pragma once
+
+#include "abi/entry.h"
+#include "abi/leaves.h"
+#include "abi/metadata.h"
+#include "trts/runtime.h"
+
+#include <elf.h>
+#include <sgx_trts.h>
+#include <sgx_trts_aex.h>
+
+#pragma GCC visibility push(hidden)
+
+#define TRTS_NORETURN __attribute__((noreturn))
+
+/* The top of each stack is kept for the first phase of exception handling. entry.S has this number too. */
+#define TRTS_EXCEPTION_STACK_SIZE 1024
+
+/* g_global_data, under a name that needs no relocation. */
+extern const nsgx_global_data trts_global_data;
+extern const Elf64_Ehdr __ehdr_start;
+
+enum trts_state {
+    TRTS_NEW,
+    TRTS_INITIALISING,
+    TRTS_READY,
+    TRTS_ENDED
+};
+extern uint32_t trts_state;
+extern int EDMM_supported;
+extern bool trts_has_aex_notify;
+extern uint64_t trts_xfrm;
+
+typedef struct trts_ocall {
+    struct trts_ocall *outer;
+    uint64_t outer_sp;
+    uint32_t index;
+} trts_ocall;
+
+/* The page at GS. Other SDKs use its first 0x200 bytes as they please, beyond Intel's fields. */
+typedef struct trts_thread {
+    union {
+        nsgx_thread_data data;
+        uint8_t foreign[0x200];
+    };
+    void *thread_pointer;
+    nsgx_gate gate;
+    uint64_t gate_argument;
+    uint64_t untrusted_stack_limit;
+    uint64_t ecall_rsp; /* the untrusted RSP when the innermost ECALL began */
+    trts_ocall *ocall;  /* the innermost one in progress */
+    sgx_aex_mitigation_node_t *aex_handlers;
+    uint32_t index;
+    bool tls_is_live;
+    bool libc_knows_it;
+    uint8_t wants_aex_notify; /* while outside */
+} trts_thread;
+
+static inline trts_thread *trts_self(void) {
+    trts_thread *self;
+    __asm__ volatile("mov %%gs:0, %0" : "=r"(self));
+    return self;
+}
+
+static inline nsgx_ssa_gpr *trts_ssa(const trts_thread *thread) {
+    return (nsgx_ssa_gpr *)thread->data.first_ssa_gpr;
+}
+
+static inline uint64_t trts_base(void) {
+    return (uint64_t)&__ehdr_start;
+}
+
+static inline uint64_t trts_leaf(uint64_t leaf, uint64_t first, uint64_t second, uint64_t third) {
+    const trts_thread *self = trts_self();
+    if (__builtin_expect(self->gate != NULL, 1))
+        return self->gate(first, second, third, leaf, self->gate_argument);
+    uint64_t result = NSGX_LEAF_SYSCALL_BASE + leaf;
+    __asm__ volatile("syscall" : "+a"(result) : "D"(first), "S"(second), "d"(third) : "rcx", "r11", "memory");
+    return result;
+}
+
+static inline bool trts_set_pages(uint64_t address, uint64_t size, uint64_t flags) {
+    return trts_leaf(NSGX_LEAF_SET_PAGES, address, size, flags) == NSGX_LEAF_OK;
+}
+
+#define TRTS_READ_WRITE (NSGX_SECINFO_R | NSGX_SECINFO_W)
+#define TRTS_NEW_PAGES (NSGX_SECINFO_REG | NSGX_SECINFO_PENDING | TRTS_READ_WRITE)
+
+/* entry.S */
+uint32_t trts_suspend(int64_t index, void *ms);
+TRTS_NORETURN void trts_resume(uint64_t sp, uint32_t status);
+TRTS_NORETURN void trts_continue(const sgx_cpu_context_t *context, const void *xsave_area, uint64_t features);
+void trts_second_phase_entry(void);
+
+/* bounds.c: the runtime's one way to read app memory. False unless all of it lies outside the enclave. */
+bool trts_copy_in(void *copy, const void *untrusted, size_t size);
+
+/* calls.c */
+TRTS_NORETURN void trts_exit(int64_t rdi, uint64_t rsi);
+sgx_status_t trts_make_ocall(int32_t index, void *ms);
+
+/* crash.c: with no text, the cause is the fault that interrupted `context`. */
+TRTS_NORETURN void trts_crash(const char *text, const void *context);
+
+/* exceptions.c */
+TRTS_NORETURN void trts_first_phase(void);
+extern bool (*trts_page_fault_hook)(const sgx_misc_exinfo_t *fault);
+
+/* image.c */
+const Elf64_Phdr *trts_find_segment(uint32_t type);
+void trts_relocate(void);
+void trts_protect_image(void);
+void trts_run_constructors(void);
+void trts_run_destructors(void);
+
+/* layout.c: the first entry with that id, or NULL. */
+const nsgx_layout_entry *trts_find_layout(uint16_t id);
+uint64_t trts_layout_size(uint16_t id);
+sgx_status_t trts_make_tcs(const void *untrusted_address);
+
+/* lifetime.c */
+sgx_status_t trts_initialise(trts_thread *self, const void *untrusted_features);
+sgx_status_t trts_construct_once(const trts_thread *self);
+void uninit_global_object(void);
+
+/* lock.c */
+void trts_lock(uint32_t *lock);
+void trts_unlock(uint32_t *lock);
+
+/* spawn.c */
+sgx_status_t trts_run_spawned(void);
+
+/* threads.c */
+trts_thread *trts_adopt_thread(uint64_t tcs);
+void trts_start_tls(trts_thread *self);
+void trts_end_tls(trts_thread *self);
+void *__tls_get_addr(const uint64_t module_and_offset[2]);
+/* What the threads' TLS takes from the front of the heap. */
+uint64_t trts_heap_share(void);
+
+#pragma GCC visibility pop
