@@ -1,0 +1,55 @@
+// What benchmarks share. Each defines bench::run; this supplies main.
+#pragma once
+
+#include <sgx_urts.h>
+#include <x86intrin.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+void run();
+
+/// With --quick, a hundredth of `count`: enough to see that the benchmark works.
+size_t scaled(size_t count);
+
+/// Ends the benchmark unless the status is success, or the condition true.
+void require(sgx_status_t status, const char *what);
+void require(bool condition, const char *what);
+
+/// A release enclave.
+sgx_enclave_id_t create(const char *path);
+
+double median(std::vector<double> samples);
+double seconds_of(const std::function<void()> &action);
+
+/// The median over `count` calls, in TSC cycles.
+template <typename Action>
+double median_cycles(size_t count, Action &&action) {
+    std::vector<double> samples(count);
+    for (double &sample : samples) {
+        unsigned cpu = 0;
+        const uint64_t start = __rdtscp(&cpu);
+        action();
+        sample = static_cast<double>(__rdtscp(&cpu) - start);
+    }
+    return median(std::move(samples));
+}
+
+struct Target {
+    enum {
+        at_most,
+        at_least
+    } kind;
+    double limit;
+};
+
+void heading(const std::string &text);
+
+/// One figure. A missed target is marked, and is no failure.
+void row(const std::string &name, double value, const char *unit, std::optional<Target> target = {});
+
+} // namespace bench

@@ -1,0 +1,137 @@
+#!/usr/bin/env bash
+# Builds, demonstrates and checks NestedSGX. Each command first installs the packages that it lacks.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+usage() {
+    cat <<'TEXT'
+usage: ./dev.sh COMMAND
+
+  demo           build the SDK, then run the first samples on it
+  build          build the SDK into build/sgxsdk
+  test [ARG...]  build and run all tests; the arguments go to ctest, as in: ./dev.sh test -R Lending
+  lint           clang-format, clang-tidy, shellcheck and the Python and Rust checks
+  bench [NAME]   run every benchmark in bench/, or that one
+
+CC and CXX choose the compiler, and NSGX_BUILD_DIR another folder than build.
+TEXT
+}
+
+build_packages=(g++ cmake ninja-build pkg-config python3 musl-dev libc++-14-dev libc++abi-14-dev libunwind-14-dev
+    libbearssl-dev libssl-dev libcli11-dev libfmt-dev libpugixml-dev nlohmann-json3-dev libseccomp-dev libdw-dev
+    libcurl4-openssl-dev libprotobuf-dev protobuf-compiler libsqlite3-dev)
+test_packages=(libgtest-dev libgmock-dev make clang lld)
+lint_packages=(clang-format clang-tidy shellcheck mypy flake8)
+
+out=$(realpath -m "${NSGX_BUILD_DIR:-build}")
+sdk=$out/sgxsdk
+
+step() { printf '\n== %s\n' "$*"; }
+
+install() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian or Ubuntu. It is up to you to have what they call: $*"
+        return
+    fi
+    local package missing=() sudo=()
+    for package in "$@"; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    step "Installing missing packages: ${missing[*]}"
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || { echo "As root, run: apt-get install ${missing[*]}" >&2 && exit 1; }
+        sudo=(sudo)
+    fi
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# configure SOURCE FOLDER [OPTION...]
+configure() {
+    cmake -S "$1" -B "$2" -G Ninja --log-level=NOTICE -Wno-dev --no-warn-unused-cli "${@:3}" | { grep -v '^-- ' || true; }
+}
+
+# build_sdk [OPTION...]
+build_sdk() {
+    install "${build_packages[@]}"
+    step "Building the SDK into $sdk"
+    configure . "$out" "$@"
+    cmake --build "$out"
+}
+
+# build_on_sdk SOURCE FOLDER [OPTION...]: a project that knows only the finished SDK.
+build_on_sdk() {
+    step "Building $1 on the SDK"
+    configure "$1" "$out/$2" "-DCMAKE_PREFIX_PATH=$sdk" "${@:3}"
+    cmake --build "$out/$2"
+}
+
+build_all() {
+    install "${build_packages[@]}" "${test_packages[@]}"
+    build_sdk -DNSGX_UNIT_TESTS=ON -DNSGX_WERROR=ON
+    build_on_sdk tests sdk-tests -DNSGX_WERROR=ON
+}
+
+run_demo() {
+    build_sdk
+    for sample in hello sqlite; do
+        build_on_sdk "samples/$sample" "demo/$sample" -DCMAKE_BUILD_TYPE=RelWithDebInfo
+    done
+    step "nsgx info"
+    "$sdk/bin/nsgx" info
+    step "An ECALL, an OCALL, and the app's attempt to read the enclave"
+    "$out/demo/hello/hello"
+    step "Debian's SQLite, inside an enclave"
+    tee /dev/stderr <<'SQL' | "$out/demo/sqlite/sqlite"
+CREATE TABLE pay(name, salary);
+INSERT INTO pay VALUES ('Ada', 120), ('Grace', 135), ('Edsger', 90);
+SELECT count(*), avg(salary) FROM pay;
+SQL
+}
+
+run_tests() {
+    build_all
+    step "Unit tests"
+    ctest --test-dir "$out" -j "$(nproc)" --output-on-failure "$@"
+    step "Tests of the SDK"
+    ctest --test-dir "$out/sdk-tests" -j "$(nproc)" --output-on-failure "$@"
+}
+
+# tracked PATTERN...: matching files, committed or not, each ended by a NUL.
+tracked() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+run_lint() {
+    install "${lint_packages[@]}"
+    build_all
+    step "clang-format"
+    tracked '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format --dry-run --Werror
+    step "shellcheck"
+    tracked '*.sh' .ci/run cmake/package/environment | xargs -0 shellcheck
+    step "flake8 and mypy"
+    tracked '*.py' | xargs -0 /usr/bin/flake8 --max-line-length 120
+    tracked '*.py' ':!tests' | xargs -0 /usr/bin/mypy --strict --cache-dir "$out/mypy"
+    step "clang-tidy"
+    python3 cmake/tidy.py "$out" "$out/sdk-tests"
+}
+
+run_benchmarks() {
+    [[ -z ${1:-} || -f bench/$1/CMakeLists.txt ]] || { echo "There is no benchmark $1; see bench/" >&2 && exit 2; }
+    build_sdk
+    build_on_sdk bench benchmarks
+    for list in bench/${1:-*}/CMakeLists.txt; do
+        name=$(basename "$(dirname "$list")")
+        step "Benchmark: $name"
+        "$out/benchmarks/$name/bench_$name"
+    done
+}
+
+case ${1:-} in
+demo) run_demo ;;
+build) build_sdk ;;
+test) run_tests "${@:2}" ;;
+lint) run_lint ;;
+bench) run_benchmarks "${2:-}" ;;
+help | -h | --help) usage ;;
+*) usage >&2 && exit 2 ;;
+esac

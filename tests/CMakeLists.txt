@@ -1,0 +1,50 @@
+# Tests of the finished SDK. Like a user's project, this one knows it only through find_package.
+cmake_minimum_required(VERSION 3.22)
+project(NestedSGXTests C CXX ASM)
+
+set(NSGX_TEST_AREAS "" CACHE STRING "Folders of tests/ to build, and samples or bench; empty for all")
+option(NSGX_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -g1 $<$<BOOL:${NSGX_WERROR}>:-Werror>)
+cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH NSGX_SOURCE_DIR)
+
+find_package(NestedSGX REQUIRED)
+find_package(GTest REQUIRED)
+include(GoogleTest)
+enable_testing()
+
+add_library(test_support STATIC support/main.cpp support/process.cpp support/scratch.cpp)
+target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC NestedSGX::urts GTest::gmock)
+target_compile_definitions(test_support PUBLIC NSGX_SDK="${NestedSGX_SDK_DIR}"
+    NSGX_SOURCE="${NSGX_SOURCE_DIR}" NSGX_TEST_DATA="${PROJECT_SOURCE_DIR}/data")
+
+# nsgx_test(NAME SOURCES file... [ENCLAVES target...] [LIBRARIES target...])
+function(nsgx_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;ENCLAVES;LIBRARIES")
+    add_executable(${name} ${arg_SOURCES})
+    if(arg_ENCLAVES)
+        nsgx_link_enclave(${name} ${arg_ENCLAVES})
+    endif()
+    target_link_libraries(${name} PRIVATE test_support ${arg_LIBRARIES})
+    gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+endfunction()
+
+# Samples come first, so that tests can run them. unit/ belongs to the SDK's own build.
+set(areas ${NSGX_TEST_AREAS})
+if(NOT areas)
+    file(GLOB areas RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS */CMakeLists.txt)
+    list(TRANSFORM areas REPLACE "/.*" "")
+    list(REMOVE_ITEM areas unit)
+    list(PREPEND areas samples bench)
+endif()
+foreach(area IN LISTS areas)
+    if(area MATCHES "^(samples|bench)")
+        add_subdirectory("${NSGX_SOURCE_DIR}/${area}" ${area})
+    else()
+        add_subdirectory(${area})
+    endif()
+endforeach()

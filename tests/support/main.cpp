@@ -1,0 +1,13 @@
+#include "support/scratch.hpp"
+
+#include <gtest/gtest.h>
+
+int main(int argc, char **argv) {
+    testing::InitGoogleTest(&argc, argv);
+    // No test may touch the user's own root key, or depend on the user's settings.
+    const test::Scratch state;
+    setenv("NSGX_STATE_DIR", state.path().c_str(), 1);
+    for (const char *name : {"NSGX_MODE", "NSGX_HOST_MEMORY", "NSGX_LOG"})
+        unsetenv(name);
+    return RUN_ALL_TESTS();
+}
