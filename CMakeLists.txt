@@ -20,7 +20,7 @@ add_subdirectory(urts)
 add_subdirectory(tlibs)
 add_subdirectory(trts)
 add_subdirectory(urts/protected-fs)
-add_subdirectory(monitor/quoting)
+add_subdirectory(aesm-shim)
 
 if(NSGX_UNIT_TESTS)
     enable_testing()

@@ -9,6 +9,7 @@
 
 #include "abi/launch.h"
 
+#include <nsgx_quote.h>
 #include <sgx_report.h>
 
 /* Where an on-demand monitor finds its session. */
@@ -22,8 +23,26 @@ typedef struct nsgx_hello {
 enum nsgx_monitor_request_kind {
     NSGX_MONITOR_LOAD_IMAGE = 1, /* with a file that holds a signed image */
     NSGX_MONITOR_LOAD_PAGES,     /* with a file that holds an nsgx_page_list */
-    NSGX_MONITOR_DESCRIBE        /* the reply's text says where the root key is, or why there is none */
+    NSGX_MONITOR_DESCRIBE,       /* the reply's text says where the root key is, or why there is none */
+    NSGX_MONITOR_DESCRIBE_ROOT,  /* the reply's text says what vouches for quotes */
+    NSGX_MONITOR_QUOTE,          /* an nsgx_quote_reply follows a reply of success */
+    NSGX_MONITOR_NAME_QUOTE_KEY  /* the same, with only the key's hash */
 };
+
+/* A receipt is the monitor's report, for an enclave, over SHA-256 of a nonce and the quote. */
+typedef struct nsgx_quote_request {
+    sgx_report_t report;
+    uint8_t platform_nonce[NSGX_QUOTE_NONCE_SIZE];
+    uint64_t wants_receipt;
+    sgx_quote_nonce_t receipt_nonce;
+    sgx_target_info_t receipt_target;
+} nsgx_quote_request;
+
+typedef struct nsgx_quote_reply {
+    uint8_t quote[NSGX_QUOTE_SIZE];
+    sgx_report_t receipt;
+    uint8_t key_hash[NSGX_QUOTE_KEY_HASH_SIZE];
+} nsgx_quote_reply;
 
 typedef struct nsgx_monitor_request {
     uint32_t kind;
@@ -32,6 +51,7 @@ typedef struct nsgx_monitor_request {
     nsgx_area area;
     sgx_config_id_t config_id;
     sgx_config_svn_t config_svn;
+    nsgx_quote_request quote;
 } nsgx_monitor_request;
 
 /* An enclave's channel gets three of these, unless one reports a failure:

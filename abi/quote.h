@@ -104,6 +104,17 @@ static inline void nsgx_gather_binding_input(const struct nsgx_quote_frame *fram
 #define NSGX_MONITOR_PRODUCT 1
 #define NSGX_MONITOR_SVN 1
 
+/* The same for every monitor, so one may quote a report that was made under another with the same root key.
+ */
+static inline sgx_target_info_t nsgx_monitor_target(void) {
+    sgx_target_info_t target;
+    __builtin_memset(&target, 0, sizeof target);
+    __builtin_memcpy(target.mr_enclave.m, NSGX_MONITOR_MRENCLAVE, sizeof target.mr_enclave.m);
+    target.attributes.flags = SGX_FLAGS_INITTED | SGX_FLAGS_MODE64BIT;
+    target.attributes.xfrm = SGX_XFRM_LEGACY;
+    return target;
+}
+
 /* An attested TLS certificate is self-signed and holds a quote in the extension that Intel's library uses.
  * The enclave's report data is SHA-256 of the certificate's SubjectPublicKeyInfo, then 32 zeros. */
 #define NSGX_QUOTE_EXTENSION_OID "1.2.840.113741.1.13.1"

@@ -20,7 +20,7 @@ using SharedPolicy = std::shared_ptr<const nsgx_policy_t>;
 constexpr const char *system_policy = "/etc/nestedsgx/policy.json";
 
 quote3_error_t explain(quote3_error_t error, const char *what, const char *cause) {
-    std::fprintf(stderr, "nestedsgx: %s: %s\n", what, cause);
+    std::fprintf(stderr, "nsgx: %s: %s\n", what, cause);
     return error;
 }
 
@@ -67,7 +67,7 @@ quote3_error_t judge(Verifier verifier, const uint8_t *evidence, size_t size, ti
         if (policy == nullptr)
             return SGX_QL_NO_QUOTE_COLLATERAL_DATA;
         if (verifier(policy.get(), cache, evidence, size, time, &found) == NSGX_REFUSED)
-            std::fprintf(stderr, "nestedsgx: a quote was refused (%s): %s\n", nsgx_check_name(found.failed),
+            std::fprintf(stderr, "nsgx: a quote was refused (%s): %s\n", nsgx_check_name(found.failed),
                          found.findings[found.failed].detail);
         return SGX_QL_SUCCESS;
     } catch (const std::bad_alloc &) {

@@ -140,6 +140,18 @@ nsgx_monitor_reply describe(Monitor &monitor) {
     return reply;
 }
 
+nsgx_monitor_reply serve_quoting(Monitor &monitor, const nsgx_monitor_request &request,
+                                 const Descriptor &channel) {
+    const nsgx_quote_reply result =
+        request.kind == NSGX_MONITOR_QUOTE
+            ? monitor.attestation.quote(monitor.keys, monitor.level, request.quote)
+            : monitor.attestation.name_key();
+    const nsgx_monitor_reply reply = reply_with(SGX_SUCCESS, "");
+    send_message(channel, bytes_of(reply));
+    send_message(channel, bytes_of(result));
+    return reply;
+}
+
 /// Returns the channel's last reply. Any cell is gone by then.
 nsgx_monitor_reply serve_request(Monitor &monitor, const Client &client, const Descriptor &channel) {
     nsgx_monitor_request request{};
@@ -149,6 +161,10 @@ nsgx_monitor_reply serve_request(Monitor &monitor, const Client &client, const D
         return reply_with(SGX_ERROR_INVALID_PARAMETER, "no request came");
     if (request.kind == NSGX_MONITOR_DESCRIBE)
         return describe(monitor);
+    if (request.kind == NSGX_MONITOR_DESCRIBE_ROOT)
+        return reply_with(SGX_SUCCESS, monitor.attestation.describe_root());
+    if (request.kind == NSGX_MONITOR_QUOTE || request.kind == NSGX_MONITOR_NAME_QUOTE_KEY)
+        return serve_quoting(monitor, request, channel);
     if ((request.kind != NSGX_MONITOR_LOAD_IMAGE && request.kind != NSGX_MONITOR_LOAD_PAGES) ||
         files.size() != 1)
         return reply_with(SGX_ERROR_INVALID_PARAMETER, "the monitor does not know this request");

@@ -40,8 +40,10 @@ void prepare_process() {
 [[noreturn]] void run(const std::filesystem::path &program) {
     prepare_process();
     const std::string folder = state_folder();
+    Attestation attestation(RootSettings::from_environment());
+    const auto load_root = [&] { return attestation.tie_to_platform(load_root_key(folder)); };
     Monitor monitor{std::filesystem::absolute(program).replace_filename("nsgx-cell"), folder,
-                    NSGX_LEVEL_PROCESS, Keys([folder] { return load_root_key(folder); })};
+                    NSGX_LEVEL_PROCESS, Keys(load_root), attestation};
     if (chdir("/") != 0)
         fail_errno(SGX_ERROR_UNEXPECTED, "leave the app's folder");
     serve_session(monitor, Descriptor(NSGX_SESSION_FD));

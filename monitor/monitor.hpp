@@ -1,5 +1,6 @@
 #pragma once
 
+#include "monitor/attestation.hpp"
 #include "monitor/keys.hpp"
 #include "support/descriptor.hpp"
 
@@ -13,6 +14,7 @@ struct Monitor {
     std::string state_folder;
     nsgx_level level; ///< of a release enclave in a cell of its own
     Keys keys;
+    Attestation &attestation;
 };
 
 /// One app.

@@ -7,7 +7,7 @@ target_link_libraries(nsgx_backend PUBLIC nsgx_support Threads::Threads ${CMAKE_
 set_source_files_properties(keeper.cpp PROPERTIES COMPILE_OPTIONS "-fno-stack-protector;-fno-sanitize=all")
 
 add_library(nsgx_urts_objects OBJECT api.cpp builtin_ocalls.cpp call.cpp cpu_features.cpp crash_report.cpp
-    enclave.cpp enclave_calls.cpp enclave_slots.cpp registry.cpp shared_heap.cpp)
+    enclave.cpp enclave_calls.cpp enclave_slots.cpp quote.cpp registry.cpp shared_heap.cpp)
 target_link_libraries(nsgx_urts_objects PUBLIC nsgx_backend nsgx_image)
 
 # nsgx_app_library(NAME SOVERSION): a shared library for apps. It is never unloaded, because fork

@@ -99,7 +99,8 @@ std::vector<std::string> monitor_environment() {
     for (char **entry = environ; entry && *entry && !getauxval(AT_SECURE); entry++) {
         const std::string_view setting = *entry;
         const bool is_the_apps = setting.starts_with("NSGX_MODE=") || setting.starts_with("NSGX_LOG=") ||
-                                 setting.starts_with("NSGX_HOST_MEMORY=");
+                                 setting.starts_with("NSGX_HOST_MEMORY=") ||
+                                 setting.starts_with("NSGX_VERIFY_POLICY=");
         if ((setting.starts_with("NSGX_") && !is_the_apps) || setting.starts_with("HOME=") ||
             setting.starts_with("XDG_STATE_HOME="))
             environment.emplace_back(setting);

@@ -2,6 +2,7 @@
 #
 #   nsgx_add_enclave(), nsgx_link_enclave()    see NestedSGXEnclave.cmake
 #   NestedSGX::urts                            libsgx_urts and the SDK's headers, for an app
+#   NestedSGX::verify and others               see NestedSGXAttestation.cmake
 #   NestedSGX_SDK_DIR                          the SDK's top folder
 
 if(CMAKE_VERSION VERSION_LESS 3.22)
@@ -25,4 +26,5 @@ if(NOT TARGET NestedSGX::urts)
 endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/NestedSGXEnclave.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/NestedSGXAttestation.cmake")
 cmake_policy(POP)

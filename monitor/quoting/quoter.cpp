@@ -30,9 +30,9 @@ Binding binding_of(const nsgx_quote_frame &frame) {
 
 sgx_report_body_t monitor_identity() {
     sgx_report_body_t identity{};
-    std::copy_n(NSGX_MONITOR_MRENCLAVE, SGX_HASH_SIZE, identity.mr_enclave.m);
+    identity.mr_enclave = nsgx_monitor_target().mr_enclave;
+    identity.attributes = nsgx_monitor_target().attributes;
     std::copy_n(NSGX_MONITOR_MRSIGNER, SGX_HASH_SIZE, identity.mr_signer.m);
-    identity.attributes = {SGX_FLAGS_INITTED | SGX_FLAGS_MODE64BIT, SGX_XFRM_LEGACY};
     identity.isv_prod_id = NSGX_MONITOR_PRODUCT;
     identity.isv_svn = NSGX_MONITOR_SVN;
     return identity;

@@ -4,6 +4,7 @@
 #include "support/error.hpp"
 
 #include <cstdlib>
+#include <filesystem>
 
 namespace nsgx {
 namespace {
@@ -32,6 +33,9 @@ RootSettings RootSettings::from_environment() {
     RootSettings settings;
     read_variable("NSGX_ROOT", settings.choice);
     read_variable("NSGX_SNP_CERTIFICATES", settings.certificates);
+    // The monitor leaves the app's folder.
+    if (!settings.certificates.empty())
+        settings.certificates = std::filesystem::absolute(settings.certificates);
     return settings;
 }
 

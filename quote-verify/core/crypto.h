@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 /* `OWNED(X509) certificate = ...` frees the object at the end of the block. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define OWNED(type) __attribute__((cleanup(release_##type))) type *
 #define DEFINE_OWNED(type)                                                                                   \
     static inline void release_##type(type **object) { /* NOLINT(bugprone-macro-parentheses) */              \

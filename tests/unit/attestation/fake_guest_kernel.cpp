@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 
 namespace nsgx::testing {
 namespace {
@@ -71,8 +73,8 @@ int answer_device(unsigned long command, void *exchange) {
 }
 
 int fill_blobs(const fs::path &request) {
-    const std::string data = text_of_file(request / "inblob");
-    const uint32_t vmpl = std::stoul(text_of_file(request / "privlevel"));
+    const std::string data = test::read_file(request / "inblob");
+    const uint32_t vmpl = std::stoul(test::read_file(request / "privlevel"));
     if (data.size() != NSGX_BINDING_SIZE || vmpl < kernel->vmpl)
         return refuse(EINVAL);
     kernel->requests++;

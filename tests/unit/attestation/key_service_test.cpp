@@ -6,6 +6,8 @@
 
 #include <gtest/gtest.h>
 
+#include <filesystem>
+
 namespace nsgx::testing {
 namespace {
 
@@ -33,7 +35,7 @@ protected:
             std::filesystem::last_write_time(entry, entry.last_write_time() - 25h);
     }
 
-    Finished verify_with_fetch(const SyntheticAmd &amd) {
+    Outcome verify_with_fetch(const SyntheticAmd &amd) {
         setenv("XDG_CACHE_HOME", (scratch / "xdg").c_str(), 1);
         const std::string policy = format(
             R"({{"version": 1, "any_measurement": true, "test_roots": [{{"product": "{}", "key_sha256": "{}"}}]}})",
@@ -69,7 +71,7 @@ TEST_F(KeyServiceTest, FetchesWhatATurinReportNeedsOnceOnly) {
     const std::string vcek =
         "/vcek/v1/Turin/c1c1c1c1c1c1c1c1?fmcSPL=2&blSPL=4&teeSPL=1&snpSPL=24&ucodeSPL=219";
     offer_platform(amd, vcek);
-    const Finished first = verify_with_fetch(amd);
+    const Outcome first = verify_with_fetch(amd);
     EXPECT_EQ(first.status, 0) << first.output << first.errors;
     EXPECT_PRED_FORMAT2(IsSubstring, "[ ok ] revocation", first.output);
     EXPECT_EQ(service.take_requests(), (Paths{"/vcek/v1/Turin/cert_chain", "/vcek/v1/Turin/crl", vcek}));
@@ -80,7 +82,7 @@ TEST_F(KeyServiceTest, FetchesWhatATurinReportNeedsOnceOnly) {
 TEST_F(KeyServiceTest, FindsTheProductOfAVersion2Report) {
     SyntheticAmd amd = lasting(NSGX_PRODUCT_GENOA);
     amd.report.version = 2;
-    const Finished absent = verify_with_fetch(amd);
+    const Outcome absent = verify_with_fetch(amd);
     EXPECT_EQ(absent.status, 2);
     EXPECT_PRED_FORMAT2(IsSubstring, "Genoa/cert_chain: HTTP status 404", absent.errors);
     offer_platform(amd,

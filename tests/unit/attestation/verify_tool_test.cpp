@@ -19,12 +19,12 @@ const char *const simulated_sample = NSGX_TEST_DATA "/attestation/simulated-v1.q
 const char *const policy_sample = NSGX_TEST_DATA "/attestation/policy-v1.json";
 const char *const sample_time = "2025-04-11T00:00:00Z";
 
-Finished tool(Arguments arguments) {
+Outcome tool(Arguments arguments) {
     arguments.insert(arguments.begin(), NSGX_VERIFY_PROGRAM);
     return run(arguments);
 }
 
-Finished verify_as_sample(const std::string &file) {
+Outcome verify_as_sample(const std::string &file) {
     return tool({"quote", file, "--policy", policy_sample, "--at", sample_time});
 }
 
@@ -36,30 +36,29 @@ std::string utf16(const std::string &text) {
 }
 
 TEST(VerifyTool, TheCommittedSamplesStillVerify) {
-    const Finished snp =
-        tool({"quote", snp_sample, "--policy", policy_sample, "--at", sample_time, "--json"});
+    const Outcome snp = tool({"quote", snp_sample, "--policy", policy_sample, "--at", sample_time, "--json"});
     EXPECT_EQ(snp.status, 0) << snp.errors;
-    EXPECT_EQ(snp.output, text_of_file(NSGX_TEST_DATA "/attestation/snp-v1.result.json"));
+    EXPECT_EQ(snp.output, test::read_file(NSGX_TEST_DATA "/attestation/snp-v1.result.json"));
 
-    const Finished simulated = tool({"quote", simulated_sample, "--allow-simulated", "--mrsigner",
-                                     repeated_hex(0x51, 32) + "=7,3", "--report-data", "0xDA"});
+    const Outcome simulated = tool({"quote", simulated_sample, "--allow-simulated", "--mrsigner",
+                                    repeated_hex(0x51, 32) + "=7,3", "--report-data", "0xDA"});
     EXPECT_EQ(simulated.status, 0) << simulated.errors;
     EXPECT_PRED_FORMAT2(IsSubstring, "ACCEPTED as SIMULATED", simulated.output);
     EXPECT_PRED_FORMAT2(IsNotSubstring, "VERIFIED", simulated.output);
 }
 
 TEST(VerifyTool, ARefusalNamesEveryFailedCheckAndReleasesNoClaims) {
-    const Finished text = tool({"quote", simulated_sample});
+    const Outcome text = tool({"quote", simulated_sample});
     EXPECT_EQ(text.status, 1);
     EXPECT_PRED_FORMAT2(IsSubstring, "REFUSED (root, enclave): simulated", text.output);
     EXPECT_PRED_FORMAT2(IsSubstring, "--allow-simulated", text.output);
-    const Finished json = tool({"quote", simulated_sample, "--json"});
+    const Outcome json = tool({"quote", simulated_sample, "--json"});
     EXPECT_PRED_FORMAT2(IsSubstring, R"("failed": "root")", json.output);
     EXPECT_PRED_FORMAT2(IsNotSubstring, "claims", json.output);
 }
 
 TEST(VerifyTool, ShowSaysThatItVerifiedNothing) {
-    const Finished shown = tool({"show", snp_sample});
+    const Outcome shown = tool({"show", snp_sample});
     EXPECT_EQ(shown.status, 0);
     EXPECT_PRED_FORMAT2(IsSubstring, repeated_hex(0xE1, 32), shown.output);
     EXPECT_PRED_FORMAT2(IsSubstring, repeated_hex(0xAA, 48), shown.output);
@@ -92,9 +91,9 @@ TEST(VerifyTool, MalformedEvidenceIsRefusedWithItsCause) {
         {"-----BEGIN", "no END line"},
         {"\1\2\3", "too few"}};
     for (const auto &[text, cause] : cases) {
-        const Finished finished = verify_as_sample(scratch.write("quote", text));
-        EXPECT_EQ(finished.status, 1) << cause;
-        EXPECT_PRED_FORMAT2(IsSubstring, cause, finished.output);
+        const Outcome outcome = verify_as_sample(scratch.write("quote", text));
+        EXPECT_EQ(outcome.status, 1) << cause;
+        EXPECT_PRED_FORMAT2(IsSubstring, cause, outcome.output);
     }
     EXPECT_PRED_FORMAT2(IsSubstring, "this is a quote", tool({"report", snp_sample}).output);
 }
@@ -157,9 +156,9 @@ TEST(VerifyTool, WrongUsageNamesTheCause) {
         {{"report", snp_sample, "--mrenclave", repeated_hex(1, 32)}, "not about an enclave"},
     };
     for (const auto &[arguments, cause] : cases) {
-        const Finished finished = tool(arguments);
-        EXPECT_EQ(finished.status, 2) << cause;
-        EXPECT_PRED_FORMAT2(IsSubstring, cause, finished.errors);
+        const Outcome outcome = tool(arguments);
+        EXPECT_EQ(outcome.status, 2) << cause;
+        EXPECT_PRED_FORMAT2(IsSubstring, cause, outcome.errors);
     }
 }
 
@@ -202,7 +201,7 @@ TEST(PolicyFile, AnEmbeddedPolicyJudgesAsTheFileDoes) {
     ASSERT_TRUE(nsgx_verify_quote(loaded.get(), nullptr, quote.data(), quote.size(), test_time, &expected));
 
     for (const std::string language : {"c", "c++"}) {
-        const Finished built =
+        const Outcome built =
             run({NSGX_C_COMPILER, "-x", language, "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-I",
                  NSGX_INCLUDE, scratch / "policy.c", "-o", scratch / language});
         ASSERT_EQ(built.status, 0) << built.errors;

@@ -1,0 +1,28 @@
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+
+# The same code, with a policy and without one.
+foreach(name attesting attesting_closed)
+    nsgx_add_enclave(${name} EDL prover.edl SOURCES prover.c CONFIG prover.xml)
+    target_link_libraries(${name} PRIVATE sgx_dcap_tvl sgx_ttls)
+endforeach()
+nsgx_embed_policy(attesting policy.json)
+
+# The locked crates need cargo 1.88.
+find_program(NSGX_CARGO cargo HINTS "$ENV{HOME}/.cargo/bin")
+set(cargo "")
+if(NSGX_CARGO)
+    execute_process(COMMAND "${NSGX_CARGO}" --version OUTPUT_VARIABLE cargo_version ERROR_QUIET)
+    if(cargo_version MATCHES "cargo ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_GREATER_EQUAL 1.88)
+        set(cargo "${NSGX_CARGO}")
+    endif()
+endif()
+
+nsgx_test(attestation_test SOURCES aesm_test.cpp quoting_test.cpp verifying_test.cpp ENCLAVES attesting
+    LIBRARIES NestedSGX::utls NestedSGX::quote_ex NestedSGX::verify OpenSSL::Crypto)
+add_dependencies(attestation_test attesting_closed_signed prover tls_client tls_server)
+target_compile_definitions(attestation_test PRIVATE
+    CLOSED_ENCLAVE="$<TARGET_PROPERTY:attesting_closed,NSGX_SIGNED_FILE>"
+    PROVER_SAMPLE="$<TARGET_FILE:prover>"
+    TLS_CLIENT="$<TARGET_FILE:tls_client>" TLS_SERVER="$<TARGET_FILE:tls_server>"
+    TLS_ENCLAVE="$<TARGET_PROPERTY:tls_enclave,NSGX_SIGNED_FILE>"
+    CARGO_PROGRAM="${cargo}" CARGO_OUTPUT="${CMAKE_CURRENT_BINARY_DIR}/cargo")
