@@ -4,7 +4,8 @@
 #include <string.h>
 
 enum {
-    FIRST_TABLE_SIZE = 64
+    FIRST_TABLE_SIZE = 64,
+    HEAP_MARGIN = 8192,
 };
 
 static struct node **bucket_of(const struct cache *cache, uint64_t number) {
@@ -55,7 +56,7 @@ struct node *nsgx_pfs_cache_find(struct cache *cache, uint64_t number) {
     return node;
 }
 
-/* `dirty` grows here, ahead of need, so that saving changes never has to allocate. */
+/* `dirty` grows here too, ahead of need, so that marking a node cannot fail. */
 static bool grow_tables(struct cache *cache) {
     size_t old_size = cache->table_size;
     size_t size = old_size ? 2 * old_size : FIRST_TABLE_SIZE;
@@ -82,7 +83,10 @@ static bool grow_tables(struct cache *cache) {
 static struct node *allocate(struct cache *cache) {
     if (cache->count == cache->limit || (cache->count == cache->table_size && !grow_tables(cache)))
         return NULL;
-    struct node *node = malloc(sizeof *node);
+    /* The cipher needs some heap as well, or a full cache could never be stored. */
+    void *volatile margin = malloc(HEAP_MARGIN);
+    struct node *node = margin ? malloc(sizeof *node) : NULL;
+    free(margin);
     if (node)
         cache->count++;
     return node;
