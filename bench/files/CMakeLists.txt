@@ -1,0 +1,2 @@
+nsgx_add_enclave(file_speed_enclave EDL file_speed.edl SOURCES enclave.c)
+nsgx_benchmark(files SOURCES main.cpp ENCLAVES file_speed_enclave)
