@@ -19,6 +19,7 @@ add_subdirectory(monitor)
 add_subdirectory(urts)
 add_subdirectory(tlibs)
 add_subdirectory(trts)
+add_subdirectory(urts/legacy)
 add_subdirectory(urts/protected-fs)
 add_subdirectory(aesm-shim)
 
