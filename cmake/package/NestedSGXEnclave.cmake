@@ -23,10 +23,15 @@ function(_nsgx_development_key result)
     set(${result} "${key}" PARENT_SCOPE)
 endfunction()
 
-# Deferred, so that the C library follows whatever the user links later.
+# Deferred, so that the C library follows whatever the user links later. As a target it also follows what
+# those libraries link in turn; a bare flag would come before them.
 function(_nsgx_link_runtime name)
-    set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES
-        "-Wl,-lsgx_tstdc,-lsgx_tcxx,-lsgx_pthread,-lsgx_tservice,-lsgx_tcrypto,-lsgx_tprotected_fs,--end-group")
+    if(NOT TARGET _nsgx_runtime)
+        add_library(_nsgx_runtime INTERFACE IMPORTED GLOBAL)
+        set_property(TARGET _nsgx_runtime PROPERTY INTERFACE_LINK_LIBRARIES
+            "-Wl,-lsgx_tstdc,-lsgx_tcxx,-lsgx_pthread,-lsgx_tservice,-lsgx_tcrypto,-lsgx_tprotected_fs,--end-group")
+    endif()
+    set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES _nsgx_runtime)
 endfunction()
 
 function(_nsgx_set_enclave_flags name headers)
