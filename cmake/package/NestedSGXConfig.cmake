@@ -27,4 +27,5 @@ endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/NestedSGXEnclave.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/NestedSGXAttestation.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/NestedSGXOpenSSL.cmake")
 cmake_policy(POP)

@@ -5,12 +5,30 @@
 #include "secret.h"
 
 #include <openssl/obj_mac.h>
+#include <sgx_spinlock.h>
 #include <sgx_tcrypto.h>
+
+/* Preparing a key takes a quarter of a verification's time, so the last public key is kept. */
+static RSA *prepared(const sgx_rsa3072_public_key_t *public_key) {
+    static sgx_spinlock_t lock = SGX_SPINLOCK_INITIALIZER;
+    static sgx_rsa3072_public_key_t kept_bytes;
+    static RSA *kept;
+
+    sgx_spin_lock(&lock);
+    if (kept == NULL || memcmp(&kept_bytes, public_key, sizeof kept_bytes) != 0) {
+        RSA_free(kept);
+        kept_bytes = *public_key;
+        kept = nsgx_rsa_key(kept_bytes.mod, sizeof kept_bytes.mod, kept_bytes.exp, sizeof kept_bytes.exp,
+                            NULL, 0);
+    }
+    RSA *key = kept != NULL && RSA_up_ref(kept) ? kept : NULL;
+    sgx_spin_unlock(&lock);
+    return key;
+}
 
 static sgx_status_t verify_digest(const sgx_sha256_hash_t digest, const sgx_rsa3072_public_key_t *public_key,
                                   const sgx_rsa3072_signature_t signature, bool *valid) {
-    RSA *key = nsgx_rsa_key(public_key->mod, sizeof public_key->mod, public_key->exp, sizeof public_key->exp,
-                            NULL, 0);
+    RSA *key = prepared(public_key);
     *valid = key != NULL && RSA_verify(NID_sha256, digest, SGX_SHA256_HASH_SIZE, signature,
                                        (unsigned)RSA_size(key), key) == 1;
     const sgx_status_t status = key == NULL ? SGX_ERROR_INVALID_PARAMETER : SGX_SUCCESS;

@@ -24,6 +24,8 @@ file(CONFIGURE OUTPUT "${sgxssl}/include/openssl/configuration.h" @ONLY CONTENT 
 nsgx_stage_files(sgxssl/include include/sgx_tsgxssl.edl include/sgxssl_file.edl include/tSgxSSL_api.h
     include/tsgxsslio.h)
 
+nsgx_stage_files(lib64/cmake/NestedSGX NestedSGXOpenSSL.cmake)
+
 add_library(nsgx_openssl_headers INTERFACE)
 target_include_directories(nsgx_openssl_headers SYSTEM INTERFACE "${sgxssl}/include")
 

@@ -1,0 +1,6 @@
+<EnclaveConfiguration>
+  <ProdID>1</ProdID>
+  <!-- One thread, since the enclave keeps one session. -->
+  <TCSNum>1</TCSNum>
+  <HeapMaxSize>0x40000</HeapMaxSize>
+</EnclaveConfiguration>
