@@ -75,7 +75,7 @@ build_all() {
 
 run_demo() {
     build_sdk
-    for sample in hello sqlite; do
+    for sample in hello sqlite remote-attestation; do
         build_on_sdk "samples/$sample" "demo/$sample" -DCMAKE_BUILD_TYPE=RelWithDebInfo
     done
     step "nsgx info"
@@ -88,6 +88,17 @@ CREATE TABLE pay(name, salary);
 INSERT INTO pay VALUES ('Ada', 120), ('Grace', 135), ('Edsger', 90);
 SELECT count(*), avg(salary) FROM pay;
 SQL
+    demo_attestation
+}
+
+demo_attestation() {
+    local folder=$out/demo/remote-attestation challenge="challenge $RANDOM" mrenclave digest
+    step "A quote that answers a challenge, and a relying party's checks of it"
+    NSGX_ROOT=simulated "$folder/prover" "$challenge" "$folder/quote.bin"
+    mrenclave=$("$sdk/bin/x64/sgx_sign" dump -enclave "$folder/prover_enclave.signed.so" -dumpfile /dev/null -print-mrenclave)
+    digest=$(printf %s "$challenge" | sha256sum)
+    "$sdk/bin/nsgx-verify" quote "$folder/quote.bin" --allow-simulated --mrenclave "${mrenclave##* }" \
+        --report-data "${digest%% *}"
 }
 
 run_tests() {

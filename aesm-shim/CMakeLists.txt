@@ -19,6 +19,7 @@ target_link_libraries(sgx_dcap_ql PRIVATE sgx_urts)
 
 add_quoting_library(sgx_dcap_quoteverify dcap_quoteverify.cpp)
 target_link_libraries(sgx_dcap_quoteverify PRIVATE nsgx_verifier)
+nsgx_stage_link(lib64/libdcap_quoteprov.so libsgx_dcap_quoteverify.so)
 
 add_library(sgx_utls STATIC utls.c)
 target_link_libraries(sgx_utls PRIVATE nsgx_host)

@@ -3,13 +3,17 @@
 #include "quote-verify/core/dcap.h"
 
 #include <sgx_dcap_quoteverify.h>
+#include <sgx_default_quote_provider.h>
 #include <sys/stat.h>
 
+#include <array>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <tuple>
 
 namespace {
@@ -19,8 +23,19 @@ using SharedPolicy = std::shared_ptr<const nsgx_policy_t>;
 
 constexpr const char *system_policy = "/etc/nestedsgx/policy.json";
 
+std::atomic<sgx_ql_logging_callback_t> log_callback;
+
+void log(const char *what, const char *cause) {
+    std::array<char, 2 * sizeof(nsgx_finding_t)> line{};
+    std::snprintf(line.data(), line.size(), "nsgx: %s: %s\n", what, cause);
+    if (const sgx_ql_logging_callback_t callback = log_callback)
+        callback(SGX_QL_LOG_ERROR, line.data());
+    else
+        std::fputs(line.data(), stderr);
+}
+
 quote3_error_t explain(quote3_error_t error, const char *what, const char *cause) {
-    std::fprintf(stderr, "nsgx: %s: %s\n", what, cause);
+    log(what, cause);
     return error;
 }
 
@@ -42,8 +57,8 @@ public:
             policy_.reset(nsgx_policy_load(path, &problem), nsgx_policy_free);
             stamp_ = stamp;
             if (policy_ == nullptr)
-                explain({}, "quotes cannot be verified without the policy that NSGX_VERIFY_POLICY names",
-                        problem.detail);
+                log("quotes cannot be verified without the policy that NSGX_VERIFY_POLICY names",
+                    problem.detail);
         }
         return policy_;
     }
@@ -67,8 +82,8 @@ quote3_error_t judge(Verifier verifier, const uint8_t *evidence, size_t size, ti
         if (policy == nullptr)
             return SGX_QL_NO_QUOTE_COLLATERAL_DATA;
         if (verifier(policy.get(), cache, evidence, size, time, &found) == NSGX_REFUSED)
-            std::fprintf(stderr, "nsgx: a quote was refused (%s): %s\n", nsgx_check_name(found.failed),
-                         found.findings[found.failed].detail);
+            log(("a quote was refused (" + std::string(nsgx_check_name(found.failed)) + ")").c_str(),
+                found.findings[found.failed].detail);
         return SGX_QL_SUCCESS;
     } catch (const std::bad_alloc &) {
         return SGX_QL_ERROR_OUT_OF_MEMORY;
@@ -178,6 +193,11 @@ quote3_error_t tee_qv_free_collateral(uint8_t *collateral) {
     if (collateral == nullptr)
         return SGX_QL_ERROR_INVALID_PARAMETER;
     std::free(collateral);
+    return SGX_QL_SUCCESS;
+}
+
+quote3_error_t sgx_ql_set_logging_callback(sgx_ql_logging_callback_t callback, sgx_ql_log_level_t /*level*/) {
+    log_callback = callback;
     return SGX_QL_SUCCESS;
 }
 

@@ -3,6 +3,7 @@
 
 #include <openssl/pem.h>
 #include <sgx_dcap_quoteverify.h>
+#include <sgx_default_quote_provider.h>
 #include <sgx_utls.h>
 
 #include <memory>
@@ -127,9 +128,11 @@ TEST_F(Verifying, ARefusalIsBothAnErrorAndABadResult) {
 TEST_F(Verifying, TheHostFailsClosedAndFollowsItsPolicyFile) {
     const Bytes bytes = quote();
     setenv("NSGX_VERIFY_POLICY", (scratch / "policy").c_str(), 1);
-    ::testing::internal::CaptureStderr();
+    static std::string logged;
+    sgx_ql_set_logging_callback([](sgx_ql_log_level_t, const char *line) { logged += line; });
     EXPECT_EQ(host_verdict(bytes).error, SGX_QL_NO_QUOTE_COLLATERAL_DATA);
-    EXPECT_PRED_FORMAT2(IsSubstring, "NSGX_VERIFY_POLICY", ::testing::internal::GetCapturedStderr());
+    EXPECT_PRED_FORMAT2(IsSubstring, "NSGX_VERIFY_POLICY", logged);
+    sgx_ql_set_logging_callback(nullptr);
     scratch.write("policy", std::string(R"({"version": 1, "any_enclave": true, "allow_simulated": true})"));
     EXPECT_EQ(host_verdict(bytes).error, SGX_QL_SUCCESS);
     scratch.write("policy", std::string(R"({"version": 1, "any_enclave": true})"));

@@ -1,3 +1,4 @@
+#include "monitor/attestation.hpp"
 #include "support/error.hpp"
 #include "tests/unit/attestation/fake_guest_kernel.hpp"
 #include "tests/unit/attestation/scene.hpp"
@@ -150,6 +151,38 @@ TEST(RootOfTrust, IsSimulatedWithoutSnpUnlessSnpIsDemanded) {
     kernel.settings.choice = "sev";
     expect_error(SGX_ERROR_INVALID_PARAMETER, "auto, snp or simulated",
                  [&] { open_root_of_trust(kernel.settings); });
+}
+
+TEST(MonitorAttestation, TheRootKeyUnderSnpIsAStoredFormat) {
+    const SyntheticAmd amd;
+    FakeGuestKernel kernel(amd, true, false);
+    EXPECT_EQ(to_hex(Attestation(kernel.settings).tie_to_platform({1})),
+              "64daa298bfe715150d1931aaf1b65faf3c1a8580618365c1d1c456589ceafbda");
+    kernel.error = EIO;
+    expect_error(SGX_ERROR_SERVICE_UNAVAILABLE, "failed",
+                 [&] { Attestation(kernel.settings).tie_to_platform({1}); });
+    kernel.settings.choice = "simulated";
+    EXPECT_EQ(Attestation(kernel.settings).tie_to_platform({1}), RootKey{1});
+}
+
+TEST(MonitorAttestation, TheMacTellsTheLevelButNeverOneAboveTheMonitorsOwn) {
+    Scene scene;
+    scene.policy.minimum_level = NSGX_LEVEL_NONE;
+    scene.policy.allow_debug = 1;
+    const FakeGuestKernel kernel(scene.amd, true, true);
+    Attestation attestation(kernel.settings);
+    Keys keys([&] { return attestation.tie_to_platform({1}); });
+    EXPECT_EQ(kernel.requests, 0);
+
+    nsgx_quote_request request{};
+    for (const nsgx_level level : {NSGX_LEVEL_NONE, NSGX_LEVEL_PROCESS, NSGX_LEVEL_SERVICE}) {
+        request.report = keys.ereport({scene.enclave, level}, nsgx_monitor_target(), {});
+        const nsgx_result_t result = scene.verify(attestation.quote(keys, NSGX_LEVEL_SERVICE, request).quote);
+        EXPECT_EQ(result.verdict, NSGX_ACCEPTED_TEST_ROOT);
+        EXPECT_EQ(result.claims.enclave.level, level);
+    }
+    expect_error(SGX_ERROR_MAC_MISMATCH, "report",
+                 [&] { attestation.quote(keys, NSGX_LEVEL_PROCESS, request); });
 }
 
 } // namespace
