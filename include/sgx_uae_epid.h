@@ -1,7 +1,7 @@
 /* EPID attestation (libsgx_epid), which needs a key that only Intel can issue, to its own processors.
  *
- * Every function here gives SGX_ERROR_SERVICE_UNAVAILABLE, says why on standard error the first time, and
- * writes nothing through its arguments. Use ECDSA quotes instead. */
+ * Every function but the first gives SGX_ERROR_SERVICE_UNAVAILABLE, says why on standard error the first
+ * time, and writes nothing through its arguments. Use ECDSA quotes instead. */
 #ifndef _SGX_UAE_EPID_H_
 #define _SGX_UAE_EPID_H_
 
@@ -14,7 +14,9 @@
 
 NSGX_BEGIN_C
 
+/* Gives 0, the default, which is no evidence of anything. Programs send it ahead of ECDSA exchanges too. */
 sgx_status_t SGXAPI sgx_get_extended_epid_group_id(uint32_t *group);
+
 sgx_status_t SGXAPI sgx_init_quote(sgx_target_info_t *quoting_enclave, sgx_epid_group_id_t *group);
 
 sgx_status_t SGXAPI sgx_calc_quote_size(const uint8_t *revocations, uint32_t revocations_size,

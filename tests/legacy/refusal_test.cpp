@@ -31,10 +31,9 @@ TEST(IntelServices, EpidIsRefused) {
     sgx_epid_group_id_t group;
     sgx_report_t report{};
     sgx_spid_t provider{};
-    sgx_quote_t quote;
+    alignas(sgx_quote_t) uint8_t quote[2048];
     sgx_platform_info_t platform{};
     sgx_update_info_bit_t updates;
-    EXPECT_REFUSAL("ECDSA", sgx_get_extended_epid_group_id, &number);
     EXPECT_REFUSAL("ECDSA", sgx_init_quote, &target, &group);
     EXPECT_REFUSAL("ECDSA", sgx_calc_quote_size, nullptr, 0, &number);
 #pragma GCC diagnostic push
@@ -42,10 +41,17 @@ TEST(IntelServices, EpidIsRefused) {
     EXPECT_REFUSAL("ECDSA", sgx_get_quote_size, nullptr, &number);
 #pragma GCC diagnostic pop
     EXPECT_REFUSAL("ECDSA", sgx_get_quote, &report, SGX_LINKABLE_SIGNATURE, &provider, nullptr, nullptr, 0,
-                   nullptr, &quote, sizeof quote);
+                   nullptr, reinterpret_cast<sgx_quote_t *>(quote), sizeof quote);
     EXPECT_REFUSAL("ECDSA", sgx_report_attestation_status, &platform, 0, &updates);
     EXPECT_REFUSAL("ECDSA", sgx_check_update_status, &platform, &updates, 0, &number);
     EXPECT_EQ(number, 77U);
+}
+
+TEST(IntelServices, TheGroupNumberThatPrecedesAnyExchangeIsTheDefault) {
+    uint32_t group = 77;
+    EXPECT_EQ(sgx_get_extended_epid_group_id(&group), SGX_SUCCESS);
+    EXPECT_EQ(group, 0U);
+    EXPECT_EQ(sgx_get_extended_epid_group_id(nullptr), SGX_ERROR_INVALID_PARAMETER);
 }
 
 TEST(IntelServices, LaunchControlIsRefused) {

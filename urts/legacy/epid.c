@@ -5,7 +5,10 @@
 #define NO_EPID "EPID keys exist only for Intel's processors; use ECDSA quotes (sgx_uae_quote_ex.h)"
 
 sgx_status_t sgx_get_extended_epid_group_id(uint32_t *group) {
-    REFUSE(NO_EPID);
+    if (!group)
+        return SGX_ERROR_INVALID_PARAMETER;
+    *group = 0;
+    return SGX_SUCCESS;
 }
 
 sgx_status_t sgx_init_quote(sgx_target_info_t *quoting_enclave, sgx_epid_group_id_t *group) {
