@@ -114,6 +114,19 @@ TEST_F(Files, KeepAllThatWasFlushedWhenTheAppIsKilled) {
     munmap(flushed, sizeof *flushed);
 }
 
+TEST_F(Files, KeepMostOfWhatWasNeverFlushed) {
+    for (uint64_t size : {250000, 7000000}) {
+        test::run_forked([&] {
+            Enclave own;
+            Stream stream(own, path, "w");
+            stream.call(write_indices, size / 8);
+            return raise(SIGKILL);
+        });
+        uint64_t kept = 8 * Stream(enclave, path, "r").call(read_indices);
+        EXPECT_LT(size - kept, std::min<uint64_t>(size / 2, (2 << 20) + 48 * node_size)) << size;
+    }
+}
+
 /// A file whose writer died with all nodes replaced, just before the new header.
 class InterruptedFiles : public Files {
 protected:

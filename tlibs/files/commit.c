@@ -13,6 +13,10 @@
 
 #include <string.h>
 
+enum {
+    MOST_UNCOMMITTED = (2 << 20) / NODE_SIZE
+};
+
 /* Where the batch that ends just before dirty[end] begins: at a gap, or at a multiple of BATCH_COUNT. */
 static size_t batch_start(struct node *const *dirty, size_t begin, size_t end) {
     size_t start = end - 1;
@@ -144,11 +148,18 @@ int nsgx_pfs_commit(struct file *file) {
     return file->changed ? note_health(file, commit(file)) : 0;
 }
 
-/* A file that is only growing gets by with step 1, and so needs no journal until it is flushed. */
+/* Some programs never flush, and count on most of what they wrote being there. So a growing file is also
+ * committed whenever it has doubled, or gained MOST_UNCOMMITTED nodes. */
+static bool has_grown_much(const struct file *file) {
+    uint64_t growth = node_count(file->summary.size) - file->committed_count;
+    return growth >= file->committed_count || growth >= MOST_UNCOMMITTED;
+}
+
+/* A file that is only growing mostly gets by with step 1, which needs no journal. */
 int nsgx_pfs_make_room(struct file *file) {
     size_t dirty_count = file->cache.dirty_count;
     int error = write_new_nodes(file);
-    if (!error && 2 * file->cache.dirty_count > dirty_count)
+    if (!error && (2 * file->cache.dirty_count > dirty_count || has_grown_much(file)))
         error = commit(file);
     return note_health(file, error);
 }
