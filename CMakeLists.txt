@@ -20,6 +20,7 @@ add_subdirectory(urts)
 add_subdirectory(tlibs)
 add_subdirectory(trts)
 add_subdirectory(urts/legacy)
+add_subdirectory(cli)
 add_subdirectory(urts/protected-fs)
 add_subdirectory(aesm-shim)
 

@@ -47,10 +47,6 @@ typedef struct nsgx_fault {
     uint64_t address;
 } nsgx_fault;
 
-/* Bits of a #PF's error code. */
-#define NSGX_FAULT_WRITE 0x2U
-#define NSGX_FAULT_FETCH 0x10U
-
 typedef struct nsgx_crash {
     nsgx_registers registers;
     nsgx_fault fault;

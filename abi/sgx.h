@@ -98,6 +98,12 @@ NSGX_ASSERT_LAYOUT(sizeof(nsgx_tcs) == 72);
 #define NSGX_VECTOR_AC 17
 #define NSGX_VECTOR_XM 19
 
+/* Bits of a #PF's error code. */
+#define NSGX_FAULT_PRESENT 0x1U
+#define NSGX_FAULT_WRITE 0x2U
+#define NSGX_FAULT_FETCH 0x10U
+#define NSGX_FAULT_SGX 0x8000U
+
 /* An SSA frame starts with the XSAVE area and ends with this. */
 typedef struct nsgx_ssa_gpr {
     uint64_t rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi;

@@ -128,6 +128,7 @@ uint64_t cell_set_pages(cell_thread *thread, nsgx_range pages, uint64_t flags);
 uint64_t cell_discard_pages(cell_thread *thread, nsgx_range pages);
 long cell_change_pages(cell_thread *thread, uint32_t command, nsgx_range pages, uint64_t flags);
 long cell_read_tcs(cell_thread *thread, uint64_t address, nsgx_tcs *tcs);
+bool cell_page_is_missing(uint64_t address);
 long cell_claim_gap(cell_thread *thread, uint64_t gap);
 
 #pragma GCC visibility pop

@@ -256,6 +256,12 @@ long cell_change_pages(cell_thread *thread, uint32_t command, nsgx_range pages, 
 
 /* ---- The cell's own ---- */
 
+bool cell_page_is_missing(uint64_t address) {
+    uint8_t state = 0;
+    return cell_within(cell_plan.image, address, 1) && access_table(__NR_pread64, address, &state, 1) == 0 &&
+           state == NSGX_EPCM_ABSENT;
+}
+
 static bool is_usable_tcs(const nsgx_tcs *tcs) {
     const uint64_t base = cell_plan.range.address, size = cell_plan.range.size;
     return tcs->nssa != 0 && tcs->ossa < size && tcs->oentry < size && tcs->ofs_base < size &&

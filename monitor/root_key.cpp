@@ -76,7 +76,7 @@ void make_folders(const fs::path &folder) {
     sync_folder(folder.parent_path());
 }
 
-/// The key is whole and on disk before it has its name, and link never replaces another monitor's.
+/// If another monitor gets there first, its key stands.
 void create_key(const std::string &folder, const std::string &path) {
     KeyFile file{};
     std::memcpy(file.magic, magic, sizeof magic);
@@ -85,19 +85,7 @@ void create_key(const std::string &folder, const std::string &path) {
     file.checksum = checksum_of(file);
 
     make_folders(folder);
-    std::string draft = path + ".XXXXXX";
-    const Descriptor output(mkostemp(draft.data(), O_CLOEXEC));
-    if (!output)
-        fail_errno(no_key, "create " + path);
-    try {
-        write_all(output.get(), bytes_of(file), path);
-        if (fsync(output.get()) != 0 || (link(draft.c_str(), path.c_str()) != 0 && errno != EEXIST))
-            fail_errno(no_key, "create " + path);
-    } catch (const Error &) {
-        unlink(draft.c_str());
-        throw;
-    }
-    unlink(draft.c_str());
+    create_file(path, bytes_of(file), 0600);
     sync_folder(folder);
 }
 

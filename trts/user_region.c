@@ -228,13 +228,10 @@ static bool on_page_fault(const sgx_misc_exinfo_t *fault) {
     const span_state state = pages && pages->start <= page ? pages->state : (span_state){0};
 
     /* Another thread may have committed the page since the fault; then there is only the retry to do. */
-    enum {
-        write_bit = 0x2,
-        fetch_bit = 0x10
-    };
-    const uint32_t needed = fault->error_code & fetch_bit   ? NSGX_SECINFO_X
-                            : fault->error_code & write_bit ? NSGX_SECINFO_W
-                                                            : NSGX_SECINFO_R;
+
+    const uint32_t needed = fault->error_code & NSGX_FAULT_FETCH   ? NSGX_SECINFO_X
+                            : fault->error_code & NSGX_FAULT_WRITE ? NSGX_SECINFO_W
+                                                                   : NSGX_SECINFO_R;
     const bool is_served =
         !state.handler && (state.flags & needed) &&
         (state.is_committed || (state.kind == SGX_EMA_COMMIT_ON_DEMAND &&

@@ -32,6 +32,16 @@ nsgx_stage_target(lib64 sgx_urts_static)
 nsgx_stage_link(lib64/libsgx_urts_sim.so libsgx_urts.so)
 nsgx_stage_link(lib64/libsgx_urts_sim.a libsgx_urts.a)
 
+add_library(sgx_enclave_common SHARED enclave-common/api.cpp enclave-common/enclu.cpp enclave-common/raw_enclave.cpp)
+target_link_libraries(sgx_enclave_common PRIVATE nsgx_backend)
+nsgx_app_library(sgx_enclave_common 1)
+
+add_library(sgx_capable_static STATIC capable.c)
+target_link_libraries(sgx_capable_static PRIVATE nsgx_host)
+set_target_properties(sgx_capable_static PROPERTIES OUTPUT_NAME sgx_capable)
+add_library(sgx_capable SHARED $<TARGET_OBJECTS:sgx_capable_static>)
+nsgx_stage_target(lib64 sgx_capable sgx_capable_static)
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DW REQUIRED IMPORTED_TARGET libdw)
 add_executable(nsgx-backtrace backtrace/main.cpp)

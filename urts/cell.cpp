@@ -96,6 +96,8 @@ Cell::~Cell() {
 }
 
 void Cell::stop(const std::string &cause) {
+    if (is_inherited_)
+        return;
     const std::lock_guard held(end_lock_);
     if (ended_)
         return;
@@ -123,7 +125,7 @@ bool Cell::has_ended() {
 
 void Cell::disown() {
     // Another thread of the parent may have held any lock, so this takes none.
-    ended_ = true;
+    is_inherited_ = ended_ = end_confirmed_ = true;
     channel_->disown();
     child_.reap();
     if (lender_)
@@ -136,6 +138,8 @@ void Cell::disown() {
 }
 
 void Cell::fail_ended() {
+    if (is_inherited_)
+        fail(SGX_ERROR_ENCLAVE_LOST, "the enclave belongs to the parent of this forked process");
     const std::lock_guard held(end_lock_);
     throw Error(SGX_ERROR_ENCLAVE_LOST, end_cause_);
 }

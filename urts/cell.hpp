@@ -79,6 +79,7 @@ private:
     std::atomic<bool> ended_ = false;
     std::string end_cause_;
     bool end_confirmed_ = false;
+    bool is_inherited_ = false;
 };
 
 } // namespace nsgx

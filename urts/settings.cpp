@@ -2,11 +2,10 @@
 
 #include "abi/launch.h"
 #include "support/error.hpp"
+#include "urts/machine.h"
 
-#include <asm/hwcap2.h>
 #include <dlfcn.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <climits>
@@ -64,13 +63,8 @@ uint32_t mode_flags() {
 }
 
 void check_machine() {
-    // An empty range tests only whether the kernel knows the advice.
-    if (madvise(nullptr, 0, MADV_POPULATE_WRITE) != 0)
-        fail(SGX_ERROR_NO_DEVICE, "NestedSGX needs Linux 5.14 or newer");
-    if (!(getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE))
-        fail(SGX_ERROR_NO_DEVICE,
-             "NestedSGX needs the FSGSBASE instructions, which this processor lacks or the "
-             "kernel's nofsgsbase option turns off");
+    if (const char *problem = nsgx_machine_problem())
+        fail(SGX_ERROR_NO_DEVICE, "{}", problem);
 }
 
 std::string find_sdk_program(const std::string &name) {
