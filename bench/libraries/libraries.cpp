@@ -3,7 +3,12 @@
 #include "workloads.h"
 #include "workloads_u.h"
 
+#include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstdio>
 #include <thread>
 
 namespace {
@@ -24,11 +29,11 @@ double seconds_in_threads(unsigned count, const std::function<void()> &work) {
     });
 }
 
-/// The best of several tries for each, taken in turn so that both meet the same noise.
+/// The best of many short tries for each, taken in turn so that both meet the same noise.
 double ratio_to_glibc(sgx_enclave_id_t enclave, const Job &job) {
     const size_t count = std::max<size_t>(bench::scaled(job.count), 1);
     double inside = 1e9, outside = 1e9;
-    for (size_t round = 0; round <= bench::scaled(6); round++) {
+    for (size_t round = 0; round <= bench::scaled(30); round++) {
         inside =
             std::min(inside, seconds_in_threads(job.threads, [&] {
                          bench::require(ecall_run_workload(enclave, job.kind, job.size, count), "a workload");
@@ -50,7 +55,7 @@ void measure_strings(sgx_enclave_id_t enclave) {
     for (const auto &[kind, name] : functions) {
         std::pair<double, size_t> worst{0, 0};
         for (const size_t size : {7, 24, 100, 1000, 16384, 1 << 20}) {
-            const size_t bytes = kind == WORK_STRSTR ? 20'000'000 : 300'000'000;
+            const size_t bytes = kind == WORK_STRSTR ? 10'000'000 : 40'000'000;
             worst = std::max(worst, {ratio_to_glibc(enclave, {kind, size, bytes / (size + 300)}), size});
         }
         bench::row(name + (", " + std::to_string(worst.second)) + " bytes", worst.first, "x glibc",
@@ -58,27 +63,44 @@ void measure_strings(sgx_enclave_id_t enclave) {
     }
 }
 
-void measure_heap(sgx_enclave_id_t enclave) {
+void measure_heap(sgx_enclave_id_t enclave, unsigned threads) {
     const std::pair<Job, const char *> jobs[] = {
-        {{WORK_HEAP_PAIR, 64, 1'000'000}, "allocate and free 64 bytes"},
-        {{WORK_HEAP_PAIR, 1 << 20, 200'000}, "allocate and free 1 MiB"},
-        {{WORK_HEAP_MIXED, 512, 1'000'000}, "replace blocks of up to 512 bytes"},
-        {{WORK_HEAP_MIXED, 8192, 300'000}, "replace blocks of up to 8 KiB"},
-        {{WORK_HEAP_GROWTH, 200, 500'000}, "take 10,000 blocks, free them"}};
-    for (const unsigned threads : {1U, std::clamp(std::thread::hardware_concurrency(), 2U, 8U)}) {
-        bench::heading("The heap, threads at once: " + std::to_string(threads));
-        for (auto [job, name] : jobs) {
-            job.threads = threads;
-            bench::row(name, ratio_to_glibc(enclave, job), "x glibc");
-        }
+        {{WORK_HEAP_PAIR, 64, 200'000}, "allocate and free 64 bytes"},
+        {{WORK_HEAP_PAIR, 1 << 20, 50'000}, "allocate and free 1 MiB"},
+        {{WORK_HEAP_MIXED, 512, 200'000}, "replace blocks of up to 512 bytes"},
+        {{WORK_HEAP_MIXED, 8192, 100'000}, "replace blocks of up to 8 KiB"},
+        {{WORK_HEAP_GROWTH, 200, 200'000}, "take 10,000 blocks, free them"}};
+    bench::heading("The heap, threads at once: " + std::to_string(threads));
+    for (auto [job, name] : jobs) {
+        job.threads = threads;
+        bench::row(name, ratio_to_glibc(enclave, job), "x glibc");
     }
+}
+
+/// Virtual CPUs differ in speed from moment to moment, so both sides get the same one. An enclave's
+/// processes take the CPUs that their app had at first, which is why this needs a process of its own.
+void measure_on_one_cpu() {
+    std::fflush(nullptr);
+    const pid_t child = fork();
+    if (child == 0) {
+        cpu_set_t cpus;
+        CPU_ZERO(&cpus);
+        CPU_SET(sched_getcpu(), &cpus);
+        bench::require(sched_setaffinity(0, sizeof cpus, &cpus) == 0, "keeping to one CPU");
+        const sgx_enclave_id_t enclave = bench::create(NSGX_ENCLAVE_LIBRARIES_ENCLAVE);
+        measure_strings(enclave);
+        measure_heap(enclave, 1);
+        std::exit(0);
+    }
+    int status = -1;
+    bench::require(child > 0 && waitpid(child, &status, 0) == child && status == 0, "the part on one CPU");
 }
 
 } // namespace
 
 void bench::run() {
+    measure_on_one_cpu();
     const sgx_enclave_id_t enclave = create(NSGX_ENCLAVE_LIBRARIES_ENCLAVE);
-    measure_strings(enclave);
-    measure_heap(enclave);
+    measure_heap(enclave, std::clamp(std::thread::hardware_concurrency(), 2U, 8U));
     sgx_destroy_enclave(enclave);
 }

@@ -78,6 +78,7 @@ static void check_search(size_t size, size_t start, size_t seed) {
     text[-1] = text[size + 1] = wanted;
     EXPECT(strlen(text) == size && strnlen(text, size / 2) == size / 2 && strnlen(text, SIZE_MAX) == size);
     EXPECT(!strchr(text, wanted) && !strrchr(text, wanted) && strchr(text, 0) == text + size);
+    EXPECT(strrchr(text, 0) == text + size);
     EXPECT(!memchr(text, wanted, size + 1) && !memrchr(text, wanted, size + 1));
     if (size == 0)
         return;
@@ -113,6 +114,28 @@ CASE(spans_end_at_the_right_byte) {
     for_each_shape(check_span);
 }
 
+/* With few letters there are many near misses, and with one they never end. */
+static void check_substring(size_t size, size_t start, size_t seed) {
+    uint64_t random = seed;
+    char *text = first + start, wanted[24] = "";
+    size_t letters = 1 + seed % 3, length = next_random(&random) % sizeof wanted;
+    for (size_t i = 0; i < size + 2; i++)
+        text[i - 2] = (char)('a' + next_random(&random) % letters);
+    for (size_t i = 0; i < length; i++)
+        wanted[i] = (char)('a' + next_random(&random) % letters + (i + 1 == length && letters == 1));
+    text[size - 1] = 'b';
+    text[size] = 0;
+
+    const char *expected = text;
+    while (*expected && strncmp(expected, wanted, length) != 0)
+        expected++;
+    EXPECT(strstr(text, wanted) == (*expected || length == 0 ? expected : NULL));
+}
+
+CASE(strstr_finds_the_first_match) {
+    for_each_shape(check_substring);
+}
+
 static void check_compare(size_t size, size_t a, size_t b) {
     char *left = first + a, *right = second + b;
     fill(left, size + 2);
@@ -137,6 +160,7 @@ static void check_before_the_guard(size_t size, size_t a, size_t b) {
     memset(text, 'x', size);
     text[size] = 0;
     EXPECT(strlen(text) == size && strcspn(text, "yz") == size && !strchr(text, 'y') && !strrchr(text, 'y'));
+    EXPECT(!strstr(text, "xy") && !strstr(text, "xxxxxxxxxxy"));
     EXPECT(memchr(text, 0, SIZE_MAX / 2) == text + size && !memchr(text, 'y', size + 1));
     EXPECT(stpcpy(copy, text) == copy + size && strcmp(text, copy) == 0 &&
            strncmp(copy, text, size + 99) == 0);

@@ -8,7 +8,10 @@
 #define TABLE_SHARE 64
 #define CONTENT_SHARE 8
 #define LARGEST_BUDGET ((size_t)2 << 20)
-#define REFILL_BYTES ((size_t)2048)
+
+/* Refills of all bins together must stay well within the budget, or each would cause a flush. */
+#define REFILL_SHARE 256
+#define REFILL_DOUBLINGS 6
 
 struct heap_settings nsgx_heap;
 
@@ -54,8 +57,10 @@ void nsgx_heap_attach(void) {
 }
 
 void nsgx_cache_refill(struct heap_cache *cache, size_t size) {
-    struct chunk *chunks[REFILL_BYTES / SMALLEST_CHUNK];
-    size_t wanted = smaller(REFILL_BYTES, nsgx_heap.cached_size_limit) / size;
+    struct chunk *chunks[1 << REFILL_DOUBLINGS];
+    uint8_t *refills = &cache->refills[size_class(size)];
+    size_t wanted = smaller(nsgx_heap.cache_budget / REFILL_SHARE / size, 1 << *refills);
+    *refills += *refills < REFILL_DOUBLINGS;
     size_t count = 0;
     nsgx_arena_lock();
     do {
@@ -67,11 +72,42 @@ void nsgx_cache_refill(struct heap_cache *cache, size_t size) {
         cache_push(cache, size_class(size), chunks[--count]);
 }
 
+/* Takes a chunk from the bin, with those behind it that are its neighbours in memory, as blocks that were
+ * freed in order are. The arena never touches a header that follows a chunk in use, so those inside the run
+ * are ours to clear; the first is not. */
+static struct chunk *pop_run(struct heap_cache *cache, size_t bin) {
+    struct chunk *first = cache_pop(cache, bin);
+    size_t size = chunk_size(first);
+    for (struct chunk *other; (other = cache->bins[bin]);) {
+        size_t other_size = chunk_size(other);
+        bool is_before = chunk_at(other, other_size) == first;
+        if (!is_before && other != chunk_at(first, size))
+            break;
+        cache_pop(cache, bin);
+        (is_before ? first : other)->header = 0;
+        first = is_before ? other : first;
+        size += other_size;
+    }
+    first->run_size = size;
+    return first;
+}
+
 void nsgx_cache_flush(struct heap_cache *cache) {
+    struct chunk *runs = NULL;
+    for (size_t bin = 0; bin < CLASSES_BELOW(CACHE_SIZE_POWER); bin++) {
+        while (cache->bins[bin]) {
+            struct chunk *run = pop_run(cache, bin);
+            run->next = runs;
+            runs = run;
+        }
+    }
     nsgx_arena_lock();
-    for (size_t bin = 0; bin < CLASSES_BELOW(CACHE_SIZE_POWER); bin++)
-        while (cache->bins[bin])
-            nsgx_arena_free(cache_pop(cache, bin));
+    while (runs) {
+        struct chunk *run = runs;
+        runs = run->next;
+        run->header = run->run_size | (run->header & (IN_USE | FOLLOWS_FREE));
+        nsgx_arena_free(run);
+    }
     nsgx_arena_unlock();
 }
 

@@ -13,6 +13,7 @@ struct __attribute__((aligned(64))) heap_cache {
     volatile uint32_t busy;
     size_t bytes;
     struct chunk *bins[CLASSES_BELOW(CACHE_SIZE_POWER)];
+    uint8_t refills[CLASSES_BELOW(CACHE_SIZE_POWER)]; /* each takes twice the last, up to a limit */
 };
 
 /* Fixed once the heap has started; zero before. */

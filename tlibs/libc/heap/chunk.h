@@ -21,6 +21,7 @@ struct __attribute__((may_alias)) chunk {
     union {
         struct chunk *previous; /* in a bin */
         uintptr_t cache_mark;   /* in a cache */
+        size_t run_size;        /* on its way from a cache to the arena */
     };
     size_t resident; /* in a bin, from EXACT_SIZE_LIMIT up: how much may still cost memory */
 };

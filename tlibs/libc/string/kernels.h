@@ -228,20 +228,46 @@ void *KERNEL(memrchr)(const void *memory, int byte, size_t size) {
     return NULL;
 }
 
-/* Costs one comparison for each member of the set, which has at most LARGEST_VECTOR_SET. */
+char *KERNEL(strrchr)(const char *text, int byte) {
+    const char *address = text - (uintptr_t)text % WIDTH, *last = NULL;
+    vector value = repeated(byte);
+    for (unsigned wanted = ALL_LANES << (text - address);; wanted = ALL_LANES) {
+        unsigned ends = lanes(matches(address, value, FIND_ZERO)) & wanted;
+        unsigned found = lanes(matches(address, value, FIND_VALUE)) & wanted & (ends ^ (ends - 1));
+        if (found)
+            last = address + 31 - __builtin_clz(found);
+        if (ends)
+            return (char *)last;
+        address += WIDTH;
+        if ((uintptr_t)address % BLOCK == 0)
+            while (!block_matches(address, value, FIND_VALUE | FIND_ZERO))
+                address += BLOCK;
+    }
+}
+
+char *KERNEL(find_pair)(const char *text, char first, char second) {
+    const char *address = text - (uintptr_t)text % WIDTH;
+    unsigned wanted = ALL_LANES << (text - address);
+    for (uint64_t after_first = 0;; address += WIDTH, wanted = ALL_LANES, after_first >>= WIDTH) {
+        vector bytes = AT(const vector, address);
+        after_first |= (uint64_t)(lanes(bytes == repeated(first)) & wanted) << 1;
+        unsigned ends = (lanes(bytes == repeated(second)) & after_first) | (lanes(bytes == 0) & wanted);
+        if (ends) {
+            const char *end = address + __builtin_ctz(ends);
+            return *end ? (char *)end - 1 : NULL;
+        }
+    }
+}
+
+/* Costs one comparison for each member of the set. */
 size_t KERNEL(span)(const char *text, const char *set, bool of_members) {
     const char *address = text - (uintptr_t)text % WIDTH;
     unsigned wanted = ALL_LANES << (text - address) & ALL_LANES;
-    vector members[LARGEST_VECTOR_SET];
-    size_t count = 0;
-    for (; set[count]; count++)
-        members[count] = repeated(set[count]);
-
     for (;; address += WIDTH, wanted = ALL_LANES) {
         vector bytes = AT(const vector, address);
         vector found = {0};
-        for (size_t i = 0; i < count; i++)
-            found |= bytes == members[i];
+        for (const char *member = set; *member; member++)
+            found |= bytes == repeated(*member);
         unsigned ends = (of_members ? ~lanes(found) : lanes(found | (bytes == 0))) & wanted;
         if (ends)
             return address + __builtin_ctz(ends) - text;
@@ -288,22 +314,14 @@ INLINE size_t room_in_pages(const char *left, const char *right) {
     return PAGESIZE - (a > b ? a : b);
 }
 
-INLINE int compare(const char *left, const char *right, size_t limit, bool text) {
-    if (limit == 0)
-        return 0;
-    size_t offset = 0;
-    if (__builtin_expect(room_in_pages(left, right) >= WIDTH, 1)) {
-        unsigned found = stops(left, right, text);
-        offset = found ? (size_t)__builtin_ctz(found) : WIDTH;
-        if (offset >= limit)
-            return 0;
-        if (found)
-            return difference(left, right, offset);
-    }
+/* Goes on from `offset`, before which nothing stops the comparison. */
+INLINE int compare_rest(const char *left, const char *right, size_t offset, size_t limit, bool text) {
     for (; offset < WIDTH && offset < limit; offset++)
         if (left[offset] != right[offset] || (text && !left[offset]))
             return difference(left, right, offset);
 
+    if (offset >= BLOCK)
+        offset -= (uintptr_t)(left + offset) % WIDTH;
     while (offset < limit) {
         size_t end = text ? offset + room_in_pages(left + offset, right + offset) : limit;
         end = end < limit ? end : limit;
@@ -312,6 +330,36 @@ INLINE int compare(const char *left, const char *right, size_t limit, bool text)
             return difference(left, right, offset);
     }
     return 0;
+}
+
+/* Out of line, so that short comparisons save no registers. */
+static __attribute__((noinline)) int compare_rest_of_text(const char *left, const char *right, size_t offset,
+                                                          size_t limit) {
+    return compare_rest(left, right, offset, limit, true);
+}
+
+static __attribute__((noinline)) int compare_rest_of_memory(const char *left, const char *right,
+                                                            size_t offset, size_t limit) {
+    return compare_rest(left, right, offset, limit, false);
+}
+
+INLINE int compare(const char *left, const char *right, size_t limit, bool text) {
+    size_t offset = 0;
+    if (__builtin_expect(room_in_pages(left, right) >= BLOCK, 1)) {
+        UNROLLED for (; offset < BLOCK; offset += WIDTH) {
+            if (offset >= limit)
+                return 0;
+            unsigned found = stops(left + offset, right + offset, text);
+            if (found) {
+                offset += __builtin_ctz(found);
+                return offset < limit ? difference(left, right, offset) : 0;
+            }
+        }
+    } else if (limit > 0 && room_in_pages(left, right) >= WIDTH) {
+        offset = __builtin_ctzl(stops(left, right, text) | 1UL << WIDTH);
+    }
+    return text ? compare_rest_of_text(left, right, offset, limit)
+                : compare_rest_of_memory(left, right, offset, limit);
 }
 
 int KERNEL(memcmp)(const void *left, const void *right, size_t size) {

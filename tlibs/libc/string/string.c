@@ -3,7 +3,6 @@
 #include "tlibs/libc/musl_private.h"
 #include "tlibs/libc/string/vector.h"
 
-#include <limits.h>
 #include <string.h>
 
 bool nsgx_strings_use_avx2;
@@ -49,6 +48,10 @@ char *strchr(const char *text, int value) {
     return *stop == (char)value ? stop : NULL;
 }
 
+char *strrchr(const char *text, int value) {
+    return CALL_KERNEL(strrchr, text, value);
+}
+
 int strcmp(const char *left, const char *right) {
     return CALL_KERNEL(strcmp, left, right);
 }
@@ -57,26 +60,30 @@ int strncmp(const char *left, const char *right, size_t limit) {
     return CALL_KERNEL(strncmp, left, right, limit);
 }
 
-static size_t span(const char *text, const char *set, bool of_members) {
-    if (strlen(set) <= LARGEST_VECTOR_SET)
-        return CALL_KERNEL(span, text, set, of_members);
-    bool goes_on[UCHAR_MAX + 1];
-    memset(goes_on, !of_members, sizeof goes_on);
-    for (; *set; set++)
-        goes_on[(unsigned char)*set] = of_members;
-    goes_on[0] = false;
-    size_t length = 0;
-    while (goes_on[(unsigned char)text[length]])
-        length++;
-    return length;
+char *strstr(const char *text, const char *wanted) {
+    if (!wanted[0] || !wanted[1])
+        return wanted[0] ? strchr(text, wanted[0]) : (char *)text;
+    size_t work = 0;
+    for (const char *at = text; (at = CALL_KERNEL(find_pair, at, wanted[0], wanted[1])); at++) {
+        size_t matched = 2;
+        while (wanted[matched] && wanted[matched] == at[matched])
+            matched++;
+        if (!wanted[matched])
+            return (char *)at;
+        /* Too many near misses would take quadratic time. musl's search is slower but linear. */
+        work += matched;
+        if (work > 256 + 4 * (size_t)(at - text))
+            return memmem(at, strlen(at), wanted, strlen(wanted));
+    }
+    return NULL;
 }
 
 size_t strspn(const char *text, const char *set) {
-    return span(text, set, true);
+    return CALL_KERNEL(span, text, set, true);
 }
 
 size_t strcspn(const char *text, const char *set) {
-    return span(text, set, false);
+    return CALL_KERNEL(span, text, set, false);
 }
 
 char *stpcpy(char *restrict destination, const char *restrict source) {

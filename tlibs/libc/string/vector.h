@@ -18,11 +18,14 @@ DECLARE_KERNEL(void *, memchr, const void *memory, int value, size_t size);
 DECLARE_KERNEL(void *, memrchr, const void *memory, int value, size_t size);
 DECLARE_KERNEL(size_t, strlen, const char *text);
 DECLARE_KERNEL(char *, strchrnul, const char *text, int value);
+DECLARE_KERNEL(char *, strrchr, const char *text, int value);
 DECLARE_KERNEL(int, strcmp, const char *left, const char *right);
 DECLARE_KERNEL(int, strncmp, const char *left, const char *right, size_t limit);
 
+/* The first place where these two characters, neither of them zero, follow each other. */
+DECLARE_KERNEL(char *, find_pair, const char *text, char first, char second);
+
 /* The length of the prefix that consists of the set's members, or of other characters. */
-#define LARGEST_VECTOR_SET 16
 DECLARE_KERNEL(size_t, span, const char *text, const char *set, bool of_members);
 
 #define CALL_KERNEL(name, ...)                                                                               \
