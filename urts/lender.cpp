@@ -4,24 +4,27 @@
 #include "urts/placement.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace nsgx {
 namespace {
 
 constexpr uint64_t page_size = NSGX_PAGE_SIZE;
-constexpr uint64_t longest_loan = 1 << 20;
 
 /// Keeping a page costs a little at each crossing, and borrowing it again about as much as 16 of those.
 constexpr size_t max_hot_pages = 16;
 constexpr uint32_t hot_crossings = 16;
 
-/// Beyond either, the cold pages go back early. The second keeps the cell far from vm.max_map_count.
+/// Beyond this, the cold pages go back early. A page takes at most one mapping, so it also keeps the cell far
+/// from vm.max_map_count.
 constexpr size_t max_loans = (64 << 20) / page_size;
-constexpr size_t max_cold_mappings = 8192;
 
-constexpr uint64_t max_stale_size = 8 << 20;
+constexpr uint64_t max_stale_size = 1 << 20;
 constexpr size_t max_spare_twins = 1024;
-constexpr uint32_t two_way_merges_to_warn = 200;
+
+/// A handshake or two is what a polled flag is for. More, with no crossing for this long, looks like a hang.
+constexpr uint32_t turns_to_warn = 3;
+constexpr std::chrono::seconds time_to_warn{1};
 
 constexpr const char *remedy =
     "Locks and atomics do not work in ordinary app memory that an isolated enclave "
@@ -35,29 +38,22 @@ PageWords &app_page(uint64_t address) {
     return *reinterpret_cast<PageWords *>(address);
 }
 
+/// Whether the caller's frame is on that page, which is then surely writable and needs no system call to
+/// say so. Intel's proxies leave their arguments just above our frames.
+__attribute__((always_inline)) inline bool holds_this_frame(uint64_t address) {
+    return reinterpret_cast<uint64_t>(__builtin_frame_address(0)) - address < page_size;
+}
+
 } // namespace
 
 Lender::Lender(Descriptor window, std::vector<nsgx_range> reserved)
     : window_(std::move(window)), reserved_(std::move(reserved)) {}
 
 uint64_t Lender::size_to_lend(uint64_t address, bool write) {
-    auto stream = std::ranges::find_if(streams_, [&](const Stream &candidate) {
-        return candidate.write == write && address > candidate.latest.address &&
-               address <= end_of(candidate.latest);
-    });
-    uint64_t size = page_size;
-    if (stream == streams_.end())
-        stream = streams_.begin() + next_stream_++ % streams_.size();
-    else if (address == end_of(stream->latest))
-        size = std::min(2 * stream->latest.size, longest_loan);
-    else
-        size = address - stream->latest.address; // a crossing cut the last loan short: expect as much again
-
-    size = std::min(size, NSGX_USER_SPACE_END - address);
+    uint64_t size = std::min(read_ahead_.size_for(address, write), NSGX_USER_SPACE_END - address);
     for (const nsgx_range &range : reserved_)
         if (range.address > address)
             size = std::min(size, range.address - address);
-    *stream = {{address, size}, write};
     return size;
 }
 
@@ -91,8 +87,14 @@ void Lender::make_hot(Loans::iterator loan) {
     }
 }
 
-bool Lender::is_under_pressure() const {
-    return loans_.size() >= max_loans || cold_mappings_ >= max_cold_mappings;
+void Lender::make_twin(Loans::iterator loan) {
+    if (spare_twins_.empty())
+        spare_twins_.push_back(std::make_unique_for_overwrite<Twin>());
+    Twin &twin = *spare_twins_.back();
+    twin.agreed = window_.page(loan->first);
+    twin.enclave_wrote_last = {};
+    loan->second.twin = std::move(spare_twins_.back());
+    spare_twins_.pop_back();
 }
 
 bool Lender::lend(uint64_t address, bool write, const Commander &cell) {
@@ -105,7 +107,7 @@ bool Lender::lend(uint64_t address, bool write, const Commander &cell) {
     has_loans_ = true;
     if (const auto loan = loans_.find(address); loan != loans_.end() && (!write || loan->second.twin))
         return true; // another thread asked first
-    if (is_under_pressure()) {
+    if (loans_.size() >= max_loans) {
         recall_cold(cell);
         has_loans_ = true;
     }
@@ -123,20 +125,12 @@ bool Lender::lend(uint64_t address, bool write, const Commander &cell) {
         return false;
 
     const auto first = loans_.find(address);
-    for (auto loan = first; write && loan != loans_.end() && loan->first < end_of(pages); ++loan) {
-        std::unique_ptr<PageWords> &twin = loan->second.twin;
-        if (twin)
-            continue;
-        if (spare_twins_.empty())
-            spare_twins_.push_back(std::make_unique_for_overwrite<PageWords>());
-        twin = std::move(spare_twins_.back());
-        spare_twins_.pop_back();
-        *twin = window_.page(loan->first);
-    }
+    for (auto loan = first; write && loan != loans_.end() && loan->first < end_of(pages); ++loan)
+        if (!loan->second.twin)
+            make_twin(loan);
     if (pages.size == page_size)
         make_hot(first);
 
-    cold_mappings_++;
     if (const int error = cell({NSGX_COMMAND_LEND, {pages.address, pages.size, write}}, {}); error != 0) {
         errno = error;
         fail_errno(SGX_ERROR_MEMORY_MAP_FAILURE,
@@ -166,7 +160,6 @@ std::vector<nsgx_range> Lender::spans_of_cold() const {
 }
 
 void Lender::recall_cold(const Commander &cell) {
-    cold_mappings_ = 0;
     if (loans_.size() > hot_.size()) {
         // Unmap before merging: another enclave thread may still be writing.
         static_assert(max_hot_pages + 3 <= NSGX_MAILBOX_RANGES);
@@ -178,7 +171,7 @@ void Lender::recall_cold(const Commander &cell) {
         stale_size_ += (loans_.size() - hot_.size()) * page_size;
         for (auto loan = loans_.begin(); loan != loans_.end();) {
             const bool is_cold = loan->second.crossings_left == 0;
-            if (is_cold && loan->second.twin && spare_twins_.size() < max_spare_twins)
+            if (is_cold && loan->second.twin)
                 spare_twins_.push_back(std::move(loan->second.twin));
             loan = is_cold ? loans_.erase(loan) : std::next(loan);
         }
@@ -200,14 +193,16 @@ bool Lender::write_back(bool cold_only) {
     std::vector<Loans::iterator> written;
     for (auto loan = loans_.begin(); loan != loans_.end(); ++loan)
         if (loan->second.twin && !(cold_only && loan->second.crossings_left != 0) &&
-            *loan->second.twin != window_.page(loan->first))
+            loan->second.twin->agreed != window_.page(loan->first))
             written.push_back(loan);
 
     for (size_t first = 0, end = 0; first < written.size(); first = end) {
         for (end = first + 1;
              end < written.size() && written[end]->first == written[end - 1]->first + page_size;)
             end++;
-        const bool all_writable = app_can_write({written[first]->first, (end - first) * page_size});
+        const nsgx_range run{written[first]->first, (end - first) * page_size};
+        const bool all_writable =
+            (run.size == page_size && holds_this_frame(run.address)) || app_can_write(run);
         for (size_t index = first; index < end; index++) {
             auto &[address, loan] = *written[index];
             if (!all_writable && !app_can_write({address, page_size})) {
@@ -215,10 +210,13 @@ bool Lender::write_back(bool cold_only) {
                     format("the enclave's writes to app memory at {:#x} are lost: the app "
                            "unmapped or protected it during the ECALL",
                            address));
-                *loan.twin = window_.page(address);
+                loan.twin->agreed = window_.page(address);
                 continue;
             }
-            const MergeOutcome outcome = merge_page(window_.page(address), *loan.twin, app_page(address));
+            const MergeOutcome outcome =
+                merge_page(window_.page(address), loan.twin->agreed, app_page(address));
+            for (size_t part = 0; part < outcome.carried.size(); part++)
+                loan.twin->enclave_wrote_last[part] |= outcome.carried[part];
             if (outcome.conflict >= 0)
                 note_conflict(address + outcome.conflict);
             if (loan.crossings_left != 0)
@@ -228,40 +226,58 @@ bool Lender::write_back(bool cold_only) {
     return !written.empty();
 }
 
-/// Carries the app's writes to the enclave, and returns whether there were any. A page that the app can
-/// no longer use as it was lent turns cold, to be recalled.
-bool Lender::bring_in() {
-    std::vector<uint64_t> addresses;
-    addresses.reserve(loans_.size());
-    for (const auto &entry : loans_)
-        addresses.push_back(entry.first);
+void Lender::bring_in_page(Loans::iterator loan, const PageWords &content) {
+    const auto &[address, state] = *loan;
+    if (!state.twin)
+        return refresh_page(content, window_.page(address));
 
-    bool changed = false;
+    const MergeOutcome outcome = merge_page(content, state.twin->agreed, window_.page(address));
+    if (outcome.conflict >= 0)
+        note_conflict(address + outcome.conflict);
+    for (size_t part = 0; part < outcome.carried.size(); part++) {
+        const uint64_t taken_over = state.twin->enclave_wrote_last[part] & outcome.carried[part];
+        if (taken_over == 0)
+            continue;
+        state.twin->enclave_wrote_last[part] &= ~taken_over;
+        turns_.count++;
+        turns_.latest_address = address + (part * 64 + std::countr_zero(taken_over)) * sizeof(uint64_t);
+    }
+}
+
+/// Carries the app's writes to the enclave. A page that the app can no longer use as it was lent turns cold,
+/// to be recalled.
+void Lender::bring_in() {
+    std::vector<uint64_t> addresses;
+    for (auto loan = loans_.begin(); loan != loans_.end(); ++loan)
+        if (holds_this_frame(loan->first))
+            bring_in_page(loan, app_page(loan->first));
+        else
+            addresses.push_back(loan->first);
+
     const auto turn_cold = [&](uint64_t address) {
         loans_.at(address).crossings_left = 0;
         std::erase(hot_, address);
     };
-    auto loan = loans_.begin();
     for (std::span<const uint64_t> rest = addresses; !rest.empty();) {
         const std::span<const PageWords> copies = window_.snapshot(rest);
-        for (const PageWords &copy : copies) {
-            auto &[address, state] = *loan++;
-            if (!state.twin) {
-                changed |= refresh_page(copy, window_.page(address));
-            } else if (copy != *state.twin) {
-                changed = true;
-                if (const int conflict = merge_page(copy, *state.twin, window_.page(address)).conflict;
-                    conflict >= 0)
-                    note_conflict(address + conflict);
-            }
-            if (state.twin && state.crossings_left != 0 && !app_can_write({address, page_size}))
-                turn_cold(address);
+        for (size_t index = 0; index < copies.size(); index++) {
+            const auto loan = loans_.find(rest[index]);
+            bring_in_page(loan, copies[index]);
+            if (loan->second.twin && loan->second.crossings_left != 0 &&
+                !app_can_write({loan->first, page_size}))
+                turn_cold(loan->first);
         }
         if (copies.empty())
-            turn_cold(loan++->first);
+            turn_cold(rest.front());
         rest = rest.subspan(std::max<size_t>(copies.size(), 1));
     }
-    return changed;
+}
+
+void Lender::note_crossing() {
+    read_ahead_.note_crossing();
+    turns_ = {};
+    if (spare_twins_.size() > max_spare_twins)
+        spare_twins_.resize(max_spare_twins);
 }
 
 void Lender::before_entry(const Commander &cell) {
@@ -270,12 +286,14 @@ void Lender::before_entry(const Commander &cell) {
     recall_cold(cell);
     bring_in();
     recall_cold(cell);
+    note_crossing();
 }
 
 void Lender::after_exit(const Commander &cell) {
     const std::lock_guard held(lock_);
     recall_cold(cell);
     write_back(false);
+    note_crossing();
 }
 
 bool Lender::merge_meanwhile(const Commander &cell) {
@@ -285,24 +303,28 @@ bool Lender::merge_meanwhile(const Commander &cell) {
         return false;
 
     const size_t hot_count = hot_.size();
-    const bool went_out = write_back(false), came_in = bring_in();
+    if (turns_.count == 0)
+        turns_.first = start;
+    const bool went_out = write_back(false);
+    bring_in();
     if (hot_.size() < hot_count)
         recall_cold(cell);
-    if (went_out && came_in && ++two_way_merges_ == two_way_merges_to_warn)
-        log(Audience::everyone,
-            format("app and enclave keep writing to the same memory during an ECALL, which is "
-                   "slow and may hang. {}",
-                   remedy));
+    if (turns_.count >= turns_to_warn && start - turns_.first >= time_to_warn &&
+        !std::exchange(turns_logged_, true))
+        log(Audience::everyone, format("app and enclave keep writing to the word at {:#x} during one ECALL, "
+                                       "which is slow and may hang. {}",
+                                       turns_.latest_address, remedy));
 
     // However much is lent, merging takes a small share of the time.
     const auto end = std::chrono::steady_clock::now();
     next_merge_ = end + 16 * (end - start);
-    return went_out || came_in;
+    return went_out;
 }
 
 void Lender::note_conflict(uint64_t address) {
     log(std::exchange(conflict_logged_, true) ? Audience::asked : Audience::everyone,
-        format("app and enclave both changed the byte at {:#x}, and one write is lost. {}", address, remedy));
+        format("app and enclave both changed the byte at {:#x}, so one write may be lost. {}", address,
+               remedy));
 }
 
 } // namespace nsgx

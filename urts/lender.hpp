@@ -8,6 +8,7 @@
 #pragma once
 
 #include "urts/port.hpp"
+#include "urts/read_ahead.hpp"
 #include "urts/window.hpp"
 
 #include <atomic>
@@ -35,33 +36,41 @@ public:
     void after_exit(const Commander &cell);
 
     /// Merges both ways while the enclave runs, unless that was done too recently to be worth it.
-    /// Returns whether anything changed.
+    /// Returns whether the enclave had written anything. The app's writes say little: a waiting thread
+    /// changes its own stack.
     bool merge_meanwhile(const Commander &cell);
 
     void disown() { window_.close(); }
 
 private:
+    struct Twin {
+        PageWords agreed;
+        WordSet enclave_wrote_last;
+    };
     struct Loan {
-        std::unique_ptr<PageWords> twin; ///< only if the cell may write
-        uint32_t crossings_left = 0;     ///< until it is recalled; 0 for a page that is not hot
+        std::unique_ptr<Twin> twin;  ///< only if the cell may write
+        uint32_t crossings_left = 0; ///< until it is recalled; 0 for a page that is not hot
     };
     using Loans = std::map<uint64_t, Loan>;
 
-    /// A run of faults on ascending addresses, which is served by lending ever further ahead.
-    struct Stream {
-        nsgx_range latest{};
-        bool write = false;
+    /// Words that the app changed after the enclave had, since the last crossing: the mark of a lock.
+    struct Turns {
+        uint32_t count = 0;
+        uint64_t latest_address = 0;
+        std::chrono::steady_clock::time_point first;
     };
 
     uint64_t size_to_lend(uint64_t address, bool write);
     uint64_t take_in(nsgx_range pages);
     void make_hot(Loans::iterator loan);
-    bool is_under_pressure() const;
+    void make_twin(Loans::iterator loan);
 
     void recall_cold(const Commander &cell);
     std::vector<nsgx_range> spans_of_cold() const;
     bool write_back(bool cold_only);
-    bool bring_in();
+    void bring_in();
+    void bring_in_page(Loans::iterator loan, const PageWords &content);
+    void note_crossing();
     void note_conflict(uint64_t address);
 
     std::mutex lock_;
@@ -70,14 +79,13 @@ private:
     std::vector<nsgx_range> reserved_;
     Loans loans_;
     std::vector<uint64_t> hot_; ///< oldest first
-    std::array<Stream, 8> streams_{};
-    size_t next_stream_ = 0;
-    size_t cold_mappings_ = 0;
+    ReadAhead read_ahead_;
     uint64_t stale_size_ = 0; ///< recalled, but still taking memory in the window
-    std::vector<std::unique_ptr<PageWords>> spare_twins_;
+    std::vector<std::unique_ptr<Twin>> spare_twins_;
 
     std::chrono::steady_clock::time_point next_merge_;
-    uint32_t two_way_merges_ = 0;
+    Turns turns_;
+    bool turns_logged_ = false;
     bool conflict_logged_ = false;
 };
 

@@ -60,9 +60,10 @@ void *SharedHeap::allocate(const std::shared_ptr<SharedHeap> &heap, size_t size)
     const std::lock_guard held(SharedHeaps::get().lock);
     const uint64_t rounded = align_up(std::clamp<uint64_t>(size, 1, NSGX_USER_SPACE_END), cache_line);
     auto &free_sizes = heap->free_sizes_;
-    const auto room =
-        std::ranges::find_if(free_sizes, [&](const auto &entry) { return entry.second >= rounded; });
-    if (room == free_sizes.end())
+    // The highest room that fits, so that what was freed is used again before untouched pages are.
+    const auto room = std::find_if(free_sizes.rbegin(), free_sizes.rend(),
+                                   [&](const auto &entry) { return entry.second >= rounded; });
+    if (room == free_sizes.rend())
         fail(SGX_ERROR_OUT_OF_MEMORY, "no room for {} bytes in the enclave's {} MiB of shared memory", size,
              heap->pages_.size() >> 20);
 
@@ -71,7 +72,7 @@ void *SharedHeap::allocate(const std::shared_ptr<SharedHeap> &heap, size_t size)
     SharedHeaps::get().allocations.emplace(address, SharedHeaps::Allocation{rounded, heap});
     room->second -= rounded;
     if (room->second == 0)
-        free_sizes.erase(room);
+        free_sizes.erase(address);
     return reinterpret_cast<void *>(address);
 }
 

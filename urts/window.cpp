@@ -18,9 +18,10 @@ constexpr size_t max_views = 256;
 
 /// How many whole pages a write took from the app.
 uint64_t pages_copied(long result) {
-    errno = static_cast<int>(-result);
-    if (result < 0 && result != -EFAULT)
+    if (result < 0 && result != -EFAULT) {
+        errno = static_cast<int>(-result);
         fail_errno(SGX_ERROR_OUT_OF_MEMORY, "copy app memory for the enclave");
+    }
     return result < 0 ? 0 : result / NSGX_PAGE_SIZE;
 }
 
