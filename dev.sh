@@ -10,7 +10,7 @@ usage: ./dev.sh COMMAND
   demo           build the SDK, then run the first samples on it
   build          build the SDK into build/sgxsdk
   test [ARG...]  build and run all tests; the arguments go to ctest, as in: ./dev.sh test -R Lending
-  lint           clang-format, clang-tidy, shellcheck and the Python and Rust checks
+  lint           clang-format, clang-tidy, shellcheck and the Python, Go and Rust checks
   bench [NAME]   run every benchmark in bench/, or that one
 
 CC and CXX choose the compiler, and NSGX_BUILD_DIR another folder than build.
@@ -21,6 +21,7 @@ build_packages=(g++ cmake ninja-build pkg-config python3 musl-dev libc++-14-dev 
     libbearssl-dev libssl-dev libcli11-dev libfmt-dev libpugixml-dev nlohmann-json3-dev libseccomp-dev libdw-dev
     libcurl4-openssl-dev libprotobuf-dev protobuf-compiler libsqlite3-dev)
 test_packages=(libgtest-dev libgmock-dev make clang lld openssl python3-cryptography-vectors)
+command -v go >/dev/null || test_packages+=(golang-go)
 lint_packages=(clang-format clang-tidy shellcheck mypy flake8)
 
 out=$(realpath -m "${NSGX_BUILD_DIR:-build}")
@@ -122,6 +123,9 @@ run_lint() {
     step "flake8 and mypy"
     tracked '*.py' | xargs -0 /usr/bin/flake8 --max-line-length 120
     tracked '*.py' ':!tests' | xargs -0 /usr/bin/mypy --strict --cache-dir "$out/mypy"
+    step "gofmt and go vet"
+    tracked '*.go' | xargs -0 gofmt -d | awk '{ print } END { exit NR > 0 }'
+    cmake --build "$out/sdk-tests" --target hosts_go_vet
     step "clang-tidy"
     python3 cmake/tidy.py "$out" "$out/sdk-tests"
 }
