@@ -2,10 +2,12 @@
 
 import argparse
 import re
+import subprocess
 import sys
 from pathlib import Path
 
 from c_headers import PRIVATE_FOLDER, RULES
+from cxx03_headers import FOLDER, add_cxx03, read_libstdcxx
 from header_text import (
     HeaderError,
     append_inside_guard,
@@ -43,16 +45,8 @@ def match_the_archive(headers: dict[str, str]) -> None:
     )
 
 
-def spare_c_headers(headers: dict[str, str]) -> None:
-    """libc++ refuses GCC's C++03 mode. Its wrappers must not keep such code from the C headers."""
-    for name, text in headers.items():
-        if f"include_next <{name}>" in text:
-            condition = "defined(__cplusplus) && __cplusplus < 201103L && !defined(__clang__)"
-            headers[name] = f"#if {condition}\n#include_next <{name}>\n#else\n{text}#endif\n"
-
-
 def hide_c_names(text: str, hidden: set[str]) -> str:
-    text = re.sub(r"^using ::.*", lambda line: hide_names(line[0], hidden), text, flags=re.MULTILINE)
+    text = re.sub(r"^\s*using ::.*", lambda line: hide_names(line[0], hidden), text, flags=re.MULTILINE)
     return hide_names(text, hidden - CXX_WORDS)
 
 
@@ -74,7 +68,8 @@ def strict_tree(headers: dict[str, str], musl: dict[str, str]) -> dict[str, str]
     hidden = hidden_names(read_rules(RULES), musl)
     strict = {name: hide_c_names(text, hidden) for name, text in headers.items()}
     # Intel's <utility>, and so nearly every header, brings these.
-    append_inside_guard(strict, "utility", "#include <cstdio>\n#include <cstdlib>\n#include <cstring>\n")
+    for name in ("utility", f"{FOLDER}/bits/stl_pair.h"):
+        append_inside_guard(strict, name, "#include <cstdio>\n#include <cstdlib>\n#include <cstring>\n")
     return strict
 
 
@@ -83,18 +78,20 @@ def main() -> None:
     parser.add_argument("libcxx", type=Path, help="libc++'s include folder")
     parser.add_argument("musl", type=Path, help="musl's include folder")
     parser.add_argument("include", type=Path, help="the SDK's include folder, with the C trees in it")
+    parser.add_argument("compiler", help="a C++ compiler that uses libstdc++")
+    parser.add_argument("libstdcxx", type=Path, nargs="+", help="libstdc++'s include folders")
     arguments = parser.parse_args()
     include: Path = arguments.include
     try:
         headers = read_tree(arguments.libcxx)
         headers.pop("module.modulemap", None)
         match_the_archive(headers)
-        spare_c_headers(headers)
+        add_cxx03(headers, read_libstdcxx(arguments.compiler, arguments.libstdcxx))
         write_tree(include / "posix/libcxx", finish(headers, include / "posix/tlibc"))
         write_tree(
             include / "libcxx", finish(strict_tree(headers, read_tree(arguments.musl)), include / "tlibc")
         )
-    except (HeaderError, OSError) as error:
+    except (HeaderError, OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"cannot make the C++ headers: {error}")
 
 

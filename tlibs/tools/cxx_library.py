@@ -18,6 +18,9 @@ GLIBC_FORMS = {"newlocale", "freelocale", "strerror_r"}
 # C code compiled with -fexceptions needs this from libgcc_eh.a; libunwind replaces the rest.
 C_PERSONALITY = "__gcc_personality_v0"
 
+# What std::map and std::list need of libstdc++.a under g++ -std=c++03. See cxx03_headers.py.
+CONTAINER_MEMBERS = {"tree.o", "list.o"}
+
 
 def strong_names(member: Member) -> set[str]:
     return {symbol.name for symbol in member.elf.globals if symbol.defined and symbol.binding != WEAK}
@@ -36,6 +39,7 @@ def build(arguments: argparse.Namespace) -> None:
     theirs += [
         member for member in read_archive(arguments.libgcc_eh) if C_PERSONALITY in strong_names(member)
     ]
+    theirs += [member for member in read_archive(arguments.libstdcxx) if member.name in CONTAINER_MEMBERS]
     libc = set[str]().union(*(member.defined_names() for member in read_archive(arguments.libc)))
     renamed = {name.removeprefix(PRIVATE_PREFIX) for name in libc if name.startswith(PRIVATE_PREFIX)}
 
@@ -55,7 +59,7 @@ def build(arguments: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for path in ("ours", "libc", "libgcc-eh", "output"):
+    for path in ("ours", "libc", "libgcc-eh", "libstdcxx", "output"):
         parser.add_argument(f"--{path}", type=Path, required=True)
     parser.add_argument("--ar", required=True)
     parser.add_argument("archives", type=Path, nargs="+")
