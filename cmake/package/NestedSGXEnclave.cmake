@@ -87,7 +87,8 @@ function(nsgx_add_enclave name)
     set(generated "${CMAKE_CURRENT_BINARY_DIR}/${name}.edge")
     set(edge "${generated}/${stem}")
     file(MAKE_DIRECTORY "${generated}")
-    add_custom_command(OUTPUT "${edge}_t.c" "${edge}_t.h" "${edge}_u.c" "${edge}_u.h"
+    # In the depfile's order, or Ninja takes the files for stale at every build.
+    add_custom_command(OUTPUT "${edge}_t.h" "${edge}_t.c" "${edge}_u.h" "${edge}_u.c"
         COMMAND "${sdk}/bin/x64/sgx_edger8r" "${arg_EDL}" ${search_path} ${arg_EDL_OPTIONS}
             --trusted-dir "${generated}" --untrusted-dir "${generated}" --depfile "${edge}.d"
         DEPENDS "${arg_EDL}" "${sdk}/bin/x64/sgx_edger8r" DEPFILE "${edge}.d"
