@@ -7,8 +7,9 @@ nsgx_stage_files(lib64/cmake/NestedSGX NestedSGXAttestation.cmake)
 write_basic_package_version_file("${NSGX_SDK_DIR}/lib64/cmake/NestedSGX/NestedSGXConfigVersion.cmake"
     COMPATIBILITY AnyNewerVersion)
 
-# Debian's CMake does not look in lib64, and Intel's layout has the run-time libraries in sdk_libs too.
-nsgx_stage_link(lib/cmake ../lib64/cmake)
+# Debian's CMake does not look in lib64. There must be no lib: configure scripts take it for a 32-bit SDK.
+nsgx_stage_link(share/cmake ../lib64/cmake)
+# Intel's layout has the run-time libraries in sdk_libs too.
 nsgx_stage_link(sdk_libs lib64)
 
 foreach(name IN ITEMS urts uae_service launch epid quote_ex)
