@@ -1,0 +1,1 @@
+nsgx_test(porting_test SOURCES porting_test.cpp)

@@ -1,0 +1,9 @@
+<EnclaveConfiguration>
+  <ProdID>7</ProdID>
+  <ISVSVN>2</ISVSVN>
+  <TCSNum>1</TCSNum>
+  <TCSPolicy>1</TCSPolicy>
+  <StackMaxSize>0x20000</StackMaxSize>
+  <HeapMaxSize>0x20000</HeapMaxSize>
+  <DisableDebug>0</DisableDebug>
+</EnclaveConfiguration>
