@@ -175,7 +175,8 @@ void Cell::wait_long(Port &port, bool runs_enclave) {
 inline Message Cell::exchange(Port &port, const Message &request, bool runs_enclave) {
     if (ended_.load(std::memory_order_relaxed))
         fail_ended();
-    port.post(request);
+    if (!port.post(request))
+        fail_scrambled();
     if (!port.poll())
         wait_long(port, runs_enclave);
     return port.reply();

@@ -20,7 +20,10 @@ public:
 
     nsgx_mailbox &mailbox() const { return *mailbox_; }
 
-    void post(const Message &request) {
+    /// False, with nothing posted, if the last reply no longer stands.
+    bool post(const Message &request) {
+        if (nsgx_bell_number(&mailbox_->to_app) != number_)
+            return false;
         NSGX_WRITE_ONCE(mailbox_->kind, request.kind);
         NSGX_WRITE_ONCE(mailbox_->values[0], request.values[0]);
         NSGX_WRITE_ONCE(mailbox_->values[1], request.values[1]);
@@ -28,6 +31,7 @@ public:
         answered_ = number_;
         number_ = (number_ + 1) & 0x7fffffff;
         nsgx_bell_ring(&mailbox_->to_cell, number_, &waiter_);
+        return true;
     }
 
     /// Both return whether the bell has rung since the last post.
