@@ -81,6 +81,9 @@ int run_info() {
         print("Root key", reply.status == SGX_SUCCESS
                               ? reply.text
                               : format("none, so sealing is refused: {}", reply.text));
+        request.kind = NSGX_MONITOR_DESCRIBE_ROOT;
+        const nsgx_monitor_reply root = MonitorChannel(request, {}).receive();
+        print("Root of trust", root.status == SGX_SUCCESS ? root.text : format("none: {}", root.text));
         print_protection(is_shared ? NSGX_LEVEL_NONE : static_cast<nsgx_level>(reply.level));
         return 0;
     } catch (const Error &error) {

@@ -57,7 +57,8 @@ typedef struct {
     uint8_t key_hash[32];
 } nsgx_test_root_t;
 
-/* What to accept. A policy of all zeros accepts nothing. It is only borrowed for each call. */
+/* What to accept. A policy of all zeros accepts nothing. It is only borrowed for each call.
+ * `any_measurement` and `any_enclave` count only while their list is empty. */
 typedef struct {
     int allow_simulated;
     const nsgx_test_root_t *test_roots;

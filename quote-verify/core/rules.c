@@ -62,7 +62,7 @@ static enum nsgx_level check_measurement(const nsgx_policy_t *policy, const nsgx
             return policy->guests[index].highest_level;
         }
     }
-    if (policy->any_measurement) {
+    if (policy->any_measurement && policy->guest_count == 0) {
         nsgx_waive(finding, "any guest is accepted; this one is %s", measurement.text);
         return NSGX_LEVEL_PROCESS;
     }
@@ -126,7 +126,7 @@ static bool check_identity(const nsgx_policy_t *policy, const nsgx_enclave_claim
                              enclave->product_id, enclave->svn);
         same_signer = rule;
     }
-    if (policy->any_enclave)
+    if (policy->any_enclave && policy->enclave_count == 0)
         return nsgx_waive(finding, "any enclave is accepted; this one is %s", mrenclave.text);
     if (same_signer != NULL)
         return nsgx_refuse(

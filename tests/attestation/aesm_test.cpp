@@ -75,7 +75,7 @@ private:
 class Aesm : public Attesting {
 protected:
     void start(const char *timeout = "60") {
-        shim.emplace(std::vector<std::string>{AESM_PROGRAM, "--socket", path, "--timeout", timeout});
+        shim.emplace(std::vector<std::string>{aesm_program, "--socket", path, "--timeout", timeout});
         ASSERT_EQ(shim->first_line(), "nsgx-aesm: listening on " + path);
     }
 
@@ -185,7 +185,7 @@ TEST_F(Aesm, DropsSilentClientsInTimeOrWhenFull) {
 
 TEST_F(Aesm, ReplacesADeadSocketButNothingElse) {
     start();
-    const Outcome second = run({AESM_PROGRAM, "--socket", path});
+    const Outcome second = run({aesm_program, "--socket", path});
     EXPECT_EQ(second.status, 1);
     EXPECT_PRED_FORMAT2(IsSubstring, "already in use", second.errors);
     EXPECT_NE(ask(21, ""), "");
@@ -193,16 +193,16 @@ TEST_F(Aesm, ReplacesADeadSocketButNothingElse) {
     start();
 
     const std::string file = scratch.write("file", std::string("kept"));
-    EXPECT_PRED_FORMAT2(IsSubstring, "not a socket", run({AESM_PROGRAM, "--socket", file}).errors);
+    EXPECT_PRED_FORMAT2(IsSubstring, "not a socket", run({aesm_program, "--socket", file}).errors);
     EXPECT_EQ(test::read_file(file), "kept");
-    EXPECT_EQ(run({AESM_PROGRAM, "--socket", scratch / std::string(200, 'x')}).status, 2);
+    EXPECT_EQ(run({aesm_program, "--socket", scratch / std::string(200, 'x')}).status, 2);
 }
 
 /// Runs cargo on the project in crates/.
 Outcome cargo(const std::string &command, std::vector<std::string> arguments) {
     setenv("CARGO_TARGET_DIR", CARGO_OUTPUT, 1);
-    arguments.insert(arguments.begin(), {CARGO_PROGRAM, command, "--quiet", "--locked", "--manifest-path",
-                                         NSGX_SOURCE "/tests/attestation/crates/Cargo.toml"});
+    arguments.insert(arguments.begin(),
+                     {CARGO_PROGRAM, command, "--quiet", "--locked", "--manifest-path", CARGO_MANIFEST});
     return run(arguments);
 }
 
@@ -222,7 +222,7 @@ TEST_F(Crates, FortanixsClientGetsAQuoteThatVerifies) {
     ASSERT_EQ(client.status, 0) << client.errors;
 
     const Outcome tool =
-        run({VERIFY_PROGRAM, "quote", scratch / "quote", "--allow-simulated", "--mrenclave",
+        run({verify_program, "quote", scratch / "quote", "--allow-simulated", "--mrenclave",
              hex(made.body.mr_enclave), "--report-data", "da", "--minimum-level", "process"});
     EXPECT_EQ(tool.status, 0) << tool.output;
     sgx_target_info_t monitor{};
@@ -241,7 +241,7 @@ TEST_F(Crates, TheGenuineReportInTheSevCrateVerifies) {
     const size_t begin = packages.output.rfind('"', end) + 1;
     const std::string data = packages.output.substr(begin, end - begin) + "/sev-8.0.0/tests/certs_data/";
     const Outcome tool =
-        run({VERIFY_PROGRAM, "report", data + "report_milan.hex", "--cert", data + "vcek_milan.der",
+        run({verify_program, "report", data + "report_milan.hex", "--cert", data + "vcek_milan.der",
              "--chain", data + "cert_chain_milan", "--any-measurement", "--at", "2024-01-01"});
     EXPECT_EQ(tool.status, 0);
     EXPECT_PRED_FORMAT2(IsSubstring, "\nVERIFIED: AMD's hardware", tool.output);

@@ -12,13 +12,13 @@
 #include <cstdlib>
 #include <thread>
 
-#define VERIFY_PROGRAM NSGX_SDK "/bin/nsgx-verify"
-#define AESM_PROGRAM NSGX_SDK "/bin/nsgx-aesm"
-#define TEST_POLICY NSGX_SOURCE "/tests/attestation/policy.json"
-
 namespace nsgx::testing {
 
 using Bytes = std::vector<uint8_t>;
+
+constexpr const char *verify_program = NSGX_SDK "/bin/nsgx-verify";
+constexpr const char *aesm_program = NSGX_SDK "/bin/nsgx-aesm";
+constexpr const char *test_policy = NSGX_SOURCE "/tests/attestation/policy.json";
 
 template <typename T>
 std::string raw(const T &value) {
@@ -32,14 +32,14 @@ inline std::string hex(const sgx_measurement_t &measurement) {
     return text;
 }
 
-/// A release enclave under a root key of its own, with a simulated root even on SNP hardware.
+/// A release enclave, under a root key and settings that the test may change.
 class Attesting : public ::testing::Test {
 protected:
     void SetUp() override {
         setenv("NSGX_STATE_DIR", (scratch / "state").c_str(), 1);
         setenv("NSGX_ROOT", "simulated", 1);
         setenv("NSGX_MODE", "isolated", 1);
-        setenv("NSGX_VERIFY_POLICY", TEST_POLICY, 1);
+        setenv("NSGX_VERIFY_POLICY", test_policy, 1);
         load(NSGX_ENCLAVE_ATTESTING, 0);
     }
 

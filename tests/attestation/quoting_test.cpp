@@ -74,6 +74,8 @@ TEST_F(Quoting, WorksWhereNoRootKeyCanBeStored) {
 }
 
 TEST_F(Quoting, AMistakenRootIsAnErrorRatherThanASimulatedQuote) {
+    const std::string nsgx = NSGX_SDK "/bin/nsgx";
+    EXPECT_PRED_FORMAT2(::testing::IsSubstring, "Root of trust    simulated", run({nsgx, "info"}).output);
     setenv("NSGX_ROOT", "spn", 1);
     load(NSGX_ENCLAVE_ATTESTING, 0);
     const sgx_report_t made = report();
@@ -154,7 +156,7 @@ TEST_F(Quoting, TheSampleAnswersOnlyItsOwnChallenge) {
     const std::string file = scratch / "quote";
     ASSERT_EQ(run({PROVER_SAMPLE, "abc", file}).status, 0);
     const auto status = [&](const char *data) {
-        return run({VERIFY_PROGRAM, "quote", file, "--policy", TEST_POLICY, "--report-data", data}).status;
+        return run({verify_program, "quote", file, "--policy", test_policy, "--report-data", data}).status;
     };
     EXPECT_EQ(status("ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"), 0);
     EXPECT_EQ(status("00"), 1);

@@ -163,8 +163,8 @@ TEST_F(Verifying, AttestedCertificatesHoldForRsaAndEcKeys) {
     for (const KeyPair &keys : {KeyPair(EVP_EC_gen("P-384")), KeyPair(EVP_RSA_gen(2048))}) {
         ASSERT_EQ(certify("CN=a server, O=Example,C=US", keys.private_pem, keys.public_pem), SGX_QL_SUCCESS);
         EXPECT_EQ(certificate_result(), SGX_QL_QV_RESULT_CONFIG_NEEDED);
-        const Outcome tool = run({VERIFY_PROGRAM, "certificate", scratch.write("certificate", certificate),
-                                  "--policy", TEST_POLICY});
+        const Outcome tool = run({verify_program, "certificate", scratch.write("certificate", certificate),
+                                  "--policy", test_policy});
         EXPECT_PRED_FORMAT2(IsSubstring, "[ ok ] tls-key", tool.output);
         certificate.back() ^= 1;
         EXPECT_EQ(certificate_result(), SGX_QL_QV_RESULT_INVALID_SIGNATURE);
