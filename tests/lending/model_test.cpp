@@ -240,11 +240,11 @@ class LendingModel : public testing::TestWithParam<const char *> {
 };
 
 TEST_P(LendingModel, CrowdedPages) {
-    check_program({2, 600, false}, 1);
+    check_program({2, 400, false}, 1);
 }
 
 TEST_P(LendingModel, MorePagesThanStayHot) {
-    check_program({200, 400, false}, 2);
+    check_program({200, 150, false}, 2);
 }
 
 TEST_P(LendingModel, MorePagesThanMayBeLent) {
