@@ -78,6 +78,7 @@ TEST_F(OpenSsl, Tls13HandshakeWithinTheEnclave) {
     EXPECT_EQ(call(handshake_with_self, &verdict), 1);
     EXPECT_EQ(verdict, X509_V_OK);
     EXPECT_EQ(call(calls_to_own_functions), 0);
+    EXPECT_GT(call(calls_to_replaced_functions), 0);
 }
 
 TEST_F(OpenSsl, AnExpiredCertificateIsRefused) {

@@ -147,6 +147,18 @@ OWN(gmtime_r)
 OWN(read)
 OWN(ERR_print_errors_fp)
 
+/* Intel's library reaches the system through functions of this prefix, which its users replace. */
+static int replaced_calls;
+
+int sgxssl_getpid(void) {
+    replaced_calls++;
+    return 7;
+}
+
+int calls_to_replaced_functions(void) {
+    return replaced_calls;
+}
+
 int calls_to_own_functions(void) {
     return own_calls;
 }

@@ -2,7 +2,7 @@
 
 usage: pack_sgxssl.py AR OUR_ARCHIVE LIBSGX_TSTDC LIBCRYPTO LIBSSL OUTPUT_FOLDER
 
-OpenSSL's references to NAME go to our nsgx_openssl_NAME if there is one, else to the C library's private name.
+OpenSSL's references to NAME go to our sgxssl_NAME if there is one, else to the C library's private name.
 So nothing in OpenSSL reaches a system call, or a function that the enclave defines for its own ends.
 """
 
@@ -14,13 +14,13 @@ from archive import Member, read_archive, write_archive
 from elf_object import HIDDEN, WEAK
 from naming import private_name
 
-PREFIX = "nsgx_openssl_"
+PREFIX = "sgxssl_"
 
 # The random generator reads the clock at every request, which would cost an OCALL and is not needed here.
 RANDOM_GENERATOR = re.compile(r".*-(drbg|rand_unix)\.o")
 
-# Intel's build leaves out the functions that take a FILE, so its users define their own.
-TAKES_A_FILE = re.compile(r".*_fp(_ex)?|PEM_(read|write)(?!_bio).*")
+# What an enclave may define itself: our functions, and those that take a FILE, which Intel's build leaves out.
+REPLACEABLE = re.compile(PREFIX + r".*|.*_fp(_ex)?|PEM_(read|write)(?!_bio).*")
 
 
 def defined_names(members: list[Member]) -> set[str]:
@@ -33,7 +33,7 @@ def adapt(member: Member, available: set[str]) -> Member:
     for symbol in member.elf.globals:
         if symbol.defined:
             symbol.visibility = HIDDEN
-            if TAKES_A_FILE.fullmatch(symbol.name):
+            if REPLACEABLE.fullmatch(symbol.name):
                 symbol.binding = WEAK
         else:
             choices = [*(prefix + symbol.name for prefix in prefixes), private_name(symbol.name)]
@@ -42,10 +42,11 @@ def adapt(member: Member, available: set[str]) -> Member:
 
 
 def main(ar: str, our_archive: Path, libc: Path, libcrypto: Path, libssl: Path, output: Path) -> None:
-    ours = read_archive(our_archive)
-    replaced = defined_names(ours)
-    available = replaced | defined_names(read_archive(libc))
-    crypto = [adapt(member, available) for member in read_archive(libcrypto) if not member.defined_names() & replaced]
+    in_libc = defined_names(read_archive(libc))
+    ours = [adapt(member, in_libc) for member in read_archive(our_archive)]
+    provided = defined_names(ours)
+    available = provided | in_libc
+    crypto = [adapt(member, available) for member in read_archive(libcrypto) if not member.defined_names() & provided]
     write_archive(output / "libsgx_tsgxssl_crypto.a", crypto + ours, ar)
     write_archive(output / "libsgx_tsgxssl_ssl.a", [adapt(member, available) for member in read_archive(libssl)], ar)
 

@@ -4,8 +4,6 @@
 
 #include <openssl/opensslv.h>
 
-#include <stddef.h>
-
 void SGXSSLSetPrintToStdoutStderrCB(PRINT_TO_STDOUT_STDERR_CB callback) {
     nsgx_sgxssl_print = callback;
 }
@@ -16,9 +14,4 @@ void SGXSSLSetUnreachableCodePolicy(UnreachableCodePolicy_t policy) {
 
 const char *SGXSSLGetSgxSSLVersion(void) {
     return "NestedSGX " NSGX_VERSION ", OpenSSL " OPENSSL_VERSION_STR;
-}
-
-/* No header declares this, but ports that were written against Intel's library call it. */
-char *sgxssl_getenv(const char *name) {
-    return NULL;
 }
