@@ -1,5 +1,5 @@
 <EnclaveConfiguration>
   <TCSNum>1</TCSNum>
-  <StackMaxSize>0x4000</StackMaxSize>
+  <StackMaxSize>0x2000</StackMaxSize>
   <HeapMaxSize>0x10000</HeapMaxSize>
 </EnclaveConfiguration>

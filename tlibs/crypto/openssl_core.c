@@ -11,7 +11,7 @@
 #include <sgx_trts.h>
 
 sgx_status_t nsgx_openssl_outcome(sgx_status_t status) {
-    nsgx_wipe_deep_stack();
+    nsgx_wipe_stack();
     return nsgx_take_allocation_failure() ? SGX_ERROR_OUT_OF_MEMORY : status;
 }
 

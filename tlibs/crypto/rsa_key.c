@@ -2,12 +2,18 @@
 
 #include "arguments.h"
 #include "openssl_support.h"
+#include "secret.h"
 
 #include <sgx_tcrypto.h>
 
 enum {
     MAX_MODULUS_SIZE = OPENSSL_RSA_MAX_MODULUS_BITS / 8
 };
+
+sgx_status_t nsgx_rsa_outcome(sgx_status_t status) {
+    nsgx_wipe_deep_stack();
+    return nsgx_openssl_outcome(status);
+}
 
 /* Takes the numbers, even when it fails. */
 static RSA *assemble(BIGNUM *n, BIGNUM *e, BIGNUM *d) {
@@ -43,7 +49,7 @@ RSA *nsgx_rsa_key(const uint8_t *n, int n_size, const uint8_t *e, int e_size, co
 }
 
 static sgx_status_t hand_out(RSA *made, void **key) {
-    const sgx_status_t status = nsgx_openssl_outcome(nsgx_status_of(made != NULL));
+    const sgx_status_t status = nsgx_rsa_outcome(nsgx_status_of(made != NULL));
     if (status == SGX_SUCCESS)
         *key = made;
     else
@@ -158,5 +164,5 @@ sgx_status_t sgx_create_rsa_key_pair(int n_size, int e_size, unsigned char *n, u
         nsgx_write_number(RSA_get0_iqmp(key), iqmp, half);
     RSA_free(key);
     BN_free(exponent);
-    return nsgx_openssl_outcome(nsgx_status_of(done));
+    return nsgx_rsa_outcome(nsgx_status_of(done));
 }

@@ -2,10 +2,10 @@
 #include "arguments.h"
 #include "bearssl_sha256.h"
 #include "openssl_support.h"
+#include "rsa_key.h"
 #include "secret.h"
 
 #include <bearssl_rsa.h>
-#include <openssl/rsa.h>
 #include <sgx_tcrypto.h>
 #include <sgx_trts.h>
 
@@ -72,7 +72,7 @@ static sgx_status_t run(direction *transform, const void *key, uint8_t *output, 
         *output_size = (size_t)size;
     }
     OPENSSL_free(block);
-    return nsgx_openssl_outcome(nsgx_status_of(size >= 0));
+    return nsgx_rsa_outcome(nsgx_status_of(size >= 0));
 }
 
 sgx_status_t sgx_rsa_pub_encrypt_sha256(const void *key, unsigned char *output, size_t *output_size,

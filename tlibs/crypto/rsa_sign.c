@@ -46,7 +46,7 @@ sgx_status_t sgx_rsa3072_sign_ex(const uint8_t *data, uint32_t size, const sgx_r
 
     RSA *signer = nsgx_rsa_key(key->mod, sizeof key->mod, key->e, sizeof key->e, key->d, sizeof key->d);
     if (signer == NULL)
-        return nsgx_openssl_outcome(SGX_ERROR_INVALID_PARAMETER);
+        return nsgx_rsa_outcome(SGX_ERROR_INVALID_PARAMETER);
     sgx_rsa3072_signature_t made = {0};
     unsigned made_size = 0;
     bool good = RSA_sign(NID_sha256, digest, sizeof digest, made, &made_size, signer) == 1;
@@ -60,7 +60,7 @@ sgx_status_t sgx_rsa3072_sign_ex(const uint8_t *data, uint32_t size, const sgx_r
     if (!good) /* a faulty signature can reveal the key */
         nsgx_wipe(made, sizeof made);
     memcpy(*signature, made, sizeof made);
-    return nsgx_openssl_outcome(status);
+    return nsgx_rsa_outcome(status);
 }
 
 sgx_status_t sgx_rsa3072_sign(const uint8_t *data, uint32_t size, const sgx_rsa3072_key_t *key,
@@ -78,5 +78,5 @@ sgx_status_t sgx_rsa3072_verify(const uint8_t *data, uint32_t size,
     bool valid = false;
     const sgx_status_t status = verify_digest(digest, public_key, *signature, &valid);
     *result = valid ? SGX_RSA_VALID : SGX_RSA_INVALID_SIGNATURE;
-    return nsgx_openssl_outcome(status);
+    return nsgx_rsa_outcome(status);
 }

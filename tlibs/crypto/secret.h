@@ -21,6 +21,6 @@ static inline void nsgx_wipe_and_free(void *secret, size_t size) {
 bool nsgx_secrets_equal(const void *left, const void *right, size_t size);
 
 /* Clear the stack below the caller, where the functions that it called may have left key material: as deep
- * as a cipher or hash goes, or as deep as big-number arithmetic does. */
+ * as ciphers, hashes and curves go, or as deep as RSA does. Some enclaves have only 8 KiB of stack. */
 void nsgx_wipe_stack(void);
 void nsgx_wipe_deep_stack(void);
