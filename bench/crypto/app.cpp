@@ -7,6 +7,7 @@
 #include <openssl/ec.h>
 #include <openssl/evp.h>
 #include <openssl/rsa.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -16,30 +17,46 @@ using bench::require;
 
 sgx_enclave_id_t enclave;
 
-double enclave_seconds(operation which, size_t count) {
-    sgx_status_t status = SGX_SUCCESS;
-    const double seconds =
-        bench::seconds_of([&] { require(repeat(enclave, &status, which, count), "an ECALL"); });
-    require(status, "the enclave's operation");
-    return seconds / static_cast<double>(count);
+double seconds_per_cycle() {
+    static const double value = [] {
+        const uint64_t start = __rdtsc();
+        const double seconds = bench::seconds_of([] { usleep(20000); });
+        return seconds / static_cast<double>(__rdtsc() - start);
+    }();
+    return value;
 }
 
+double enclave_cycles(operation which, size_t count) {
+    sgx_status_t status = SGX_SUCCESS;
+    uint64_t cycles = 0;
+    require(repeat(enclave, &status, which, count, &cycles), "an ECALL");
+    require(status, "the enclave's operation");
+    return static_cast<double>(cycles);
+}
+
+/// Rounds are short, so that on a busy machine the median one still runs undisturbed.
 void compare(const std::string &name, operation which, size_t count, const std::function<bool()> &on_host) {
-    std::vector<double> times, ratios;
-    for (size_t round = 0; round < std::max<size_t>(1, bench::scaled(25)); round++) {
-        const double host = bench::seconds_of([&] {
+    std::vector<double> ours, hosts;
+    for (size_t round = 0; round < std::max<size_t>(1, bench::scaled(100)); round++) {
+        hosts.push_back(bench::median_cycles(1, [&] {
             for (size_t done = 0; done < count; done++)
                 require(on_host(), "the host's operation");
-        });
-        times.push_back(enclave_seconds(which, count));
-        ratios.push_back(host / static_cast<double>(count) / times.back());
+        }));
+        ours.push_back(enclave_cycles(which, count));
     }
+    const double seconds = bench::median(ours) * seconds_per_cycle() / static_cast<double>(count);
     if (which == AES_GCM || which == SHA_256)
-        bench::row(name, double{BLOCK_SIZE} / bench::median(times) / 1e9, "GB/s");
+        bench::row(name, double{BLOCK_SIZE} / seconds / 1e9, "GB/s");
     else
-        bench::row(name, bench::median(times) * 1e6, "us");
-    bench::row("  speed against the host's OpenSSL", bench::median(ratios), "x",
+        bench::row(name, seconds * 1e6, "us");
+    bench::row("  speed against the host's OpenSSL", bench::median(hosts) / bench::median(ours), "x",
                {{bench::Target::at_least, 0.8}});
+}
+
+void time_sealing(const std::string &name, operation which) {
+    const size_t count = bench::scaled(5000);
+    bench::row(name, enclave_cycles(which, count) * seconds_per_cycle() / static_cast<double>(count) * 1e6,
+               "us");
 }
 
 /// The host's signing and verifying with one key.
@@ -109,9 +126,9 @@ void compare_blocks() {
     EVP_CIPHER_CTX *cipher = EVP_CIPHER_CTX_new();
     EVP_EncryptInit(cipher, EVP_aes_128_gcm(), block, block);
     EVP_MD *sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
-    compare("AES-128-GCM, 16 KiB", AES_GCM, 1000,
+    compare("AES-128-GCM, 16 KiB", AES_GCM, 100,
             [&] { return EVP_EncryptUpdate(cipher, block, &size, block, BLOCK_SIZE); });
-    compare("SHA-256, 16 KiB", SHA_256, 500,
+    compare("SHA-256, 16 KiB", SHA_256, 40,
             [&] { return EVP_Digest(block, BLOCK_SIZE, digest, nullptr, sha256, nullptr); });
     EVP_MD_free(sha256);
     EVP_CIPHER_CTX_free(cipher);
@@ -134,15 +151,15 @@ void bench::run() {
 
     heading("Cryptography in an enclave");
     compare_blocks();
-    compare("ECDSA P-256, sign", ECDSA_SIGN, 200, [&] { return ecdsa.sign(); });
-    compare("ECDSA P-256, verify", ECDSA_VERIFY, 100, [&] { return ecdsa.verify(); });
-    compare("RSA-3072, private key with factors (decrypt)", RSA_DECRYPT, 5, [&] { return rsa.sign(); });
-    compare("RSA-3072, sign, against a key with factors", RSA_SIGN, 2, [&] { return rsa.sign(); });
-    compare("RSA-3072, sign, against the same key without", RSA_SIGN, 2, [&] { return plain_rsa.sign(); });
-    compare("RSA-3072, verify", RSA_VERIFY, 100, [&] { return rsa.verify(); });
+    compare("ECDSA P-256, sign", ECDSA_SIGN, 20, [&] { return ecdsa.sign(); });
+    compare("ECDSA P-256, verify", ECDSA_VERIFY, 8, [&] { return ecdsa.verify(); });
+    compare("RSA-3072, private key with factors (decrypt)", RSA_DECRYPT, 1, [&] { return rsa.sign(); });
+    compare("RSA-3072, sign, against a key with factors", RSA_SIGN, 1, [&] { return rsa.sign(); });
+    compare("RSA-3072, sign, against the same key without", RSA_SIGN, 1, [&] { return plain_rsa.sign(); });
+    compare("RSA-3072, verify", RSA_VERIFY, 10, [&] { return rsa.verify(); });
 
     heading("Sealing 32 bytes");
-    row("seal", enclave_seconds(SEAL, scaled(5000)) * 1e6, "us");
-    row("unseal", enclave_seconds(UNSEAL, scaled(5000)) * 1e6, "us");
+    time_sealing("seal", SEAL);
+    time_sealing("unseal", UNSEAL);
     sgx_destroy_enclave(enclave);
 }
