@@ -21,7 +21,8 @@ add_library(nsgx_libc_core STATIC start.c thread_local.c fatal.c system_calls.c 
     sync/wait.c sync/lock.c sync/condition.c sync/shared_lock.c sync/sgx_thread.c
     string/string.c string/sse2.c string/avx2.c
     compat/checked_memory.c compat/checked_narrow.c compat/checked_wide.c compat/checked_format.c
-    compat/fortify_string.c compat/fortify_format.c compat/fortify_io.c compat/other_names.c)
+    compat/fortify_string.c compat/fortify_format.c compat/fortify_io.c compat/other_names.c
+    compat/floating_point.c)
 add_library(nsgx_libc_heap STATIC heap/arena.c heap/cache.c heap/malloc.c heap/sbrk.c)
 add_library(nsgx_libc_threads STATIC ../pthread/thread.c ../pthread/mutex.c ../pthread/rwlock.c
     ../pthread/once.c ../pthread/keys.c ../pthread/semaphore.c)

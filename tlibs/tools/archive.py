@@ -1,5 +1,6 @@
 """Reads and writes static libraries. What is written holds no date, owner or folder name."""
 
+import struct
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 from elf_object import ElfObject
 
 MAGIC = b"!<arch>\n"
-HEADER_SIZE = 60
+HEADER = struct.Struct("16s32x10s2x")  # name and size
 
 
 @dataclass
@@ -29,15 +30,16 @@ def read_archive(path: Path) -> list[Member]:
     long_names = b""
     offset = len(MAGIC)
     while offset < len(data):
-        name = data[offset : offset + 16].rstrip()
-        size = int(data[offset + 48 : offset + 58])
-        contents = data[offset + HEADER_SIZE : offset + HEADER_SIZE + size]
-        offset += HEADER_SIZE + size + size % 2
+        name, digits = HEADER.unpack_from(data, offset)
+        name, size = name.rstrip(), int(digits)
+        (contents,) = struct.unpack_from(f"{size}s", data, offset + HEADER.size)
+        offset += HEADER.size + size + size % 2
         if name == b"//":
             long_names = contents
         elif name not in (b"/", b"/SYM64/"):
             if name.startswith(b"/"):
-                name = long_names[int(name[1:]) :]
+                start = int(name[1:])
+                name = long_names[start:]
             members.append(Member(name.partition(b"/")[0].decode(), ElfObject(contents)))
     return members
 

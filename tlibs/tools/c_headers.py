@@ -87,11 +87,12 @@ def posix_tree(musl: dict[str, str]) -> dict[str, str]:
 def strict_tree(musl: dict[str, str]) -> dict[str, str]:
     rules = read_rules(RULES)
     hidden = hidden_names(rules, musl)
-    private = [name for name in musl if name in rules or name.startswith("bits/")] + ["features.h"]
+    private = [name for name in musl if name in rules or name.startswith("bits/")]
     paths = {name: f"{PRIVATE_FOLDER}/{name}" for name in private}
     paths.update({name: name for name in [*INTEL_HEADERS, *read_tree(LIBC / "include"), "../sgx_thread.h"]})
 
     headers = {name: hide_names(text, hidden) for name, text in musl.items() if name in paths}
+    add_ours(headers)
     for name, text in headers.items():
         # Intel's headers know no feature-test macros, and their guards end in an underscore.
         text = re.sub(r"defined\(_GNU_SOURCE\)", "1", text).replace("#ifdef _GNU_SOURCE", "#if 1")
@@ -99,9 +100,11 @@ def strict_tree(musl: dict[str, str]) -> dict[str, str]:
     define_null(headers, "0")
     edit(headers, "sys/types.h", r"^#define __NEED_pthread.*\n", "")
     edit(headers, "assert.h", r"^#if __STDC_VERSION__ >= 201112L &&", r"\g<0> !defined(static_assert) &&")
+    # Some ports carry copies of musl's headers, which must not switch our type definitions on or off.
+    for name, text in headers.items():
+        headers[name] = re.sub(r"\b__(NEED|DEFINED)_", r"__TLIBC_\1_", text)
     for name, includes in INTEL_INCLUDES.items():
         append_inside_guard(headers, name, "".join(f"#include <{header}>\n" for header in includes))
-    add_ours(headers)
     return finish(headers, paths)
 
 

@@ -39,7 +39,8 @@ C23_NAMES = """fscanf scanf sscanf vfscanf vscanf vsscanf swscanf vswscanf strto
 GLIBC_NAMES = {name + "64": name for name in LARGE_FILE_NAMES}
 GLIBC_NAMES |= {"__isoc23_" + name: name for name in C23_NAMES}
 GLIBC_NAMES |= {"readdir64_r": "readdir_r", "__longjmp_chk": "longjmp", "__mbrlen": "mbrlen"}
-GLIBC_NAMES |= {"__sysconf": "sysconf"}
+GLIBC_NAMES |= {"__sysconf": "sysconf", "dreml": "remainderl"}
+GLIBC_NAMES |= {"gamma" + suffix: "lgamma" + suffix for suffix in ("", "f", "l", "_r", "f_r", "l_r")}
 
 
 def is_placeholder(symbol: Symbol) -> bool:

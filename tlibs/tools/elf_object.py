@@ -5,6 +5,7 @@ objcopy can do the same, but takes one process for each of some 1,500 archive me
 
 import struct
 from dataclasses import dataclass, replace
+from itertools import islice
 
 WEAK = 2
 HIDDEN = 2
@@ -44,6 +45,11 @@ class Symbol:
         return self.section != 0
 
 
+def string_at(strings: bytes, start: int) -> str:
+    end = strings.index(0, start)
+    return strings[start:end].decode()
+
+
 class ElfObject:
     """Changed tables go to the end of the file, so no offset or symbol index moves."""
 
@@ -53,14 +59,15 @@ class ElfObject:
         self._data = data
         (self._sections_offset,) = struct.unpack_from("<Q", data, 0x28)
         count, self._section_names = struct.unpack_from("<HH", data, 0x3C)
-        table = data[self._sections_offset :][: count * SECTION.size]
-        self.sections = [Section(*fields) for fields in SECTION.iter_unpack(table)]
+        offsets = (self._sections_offset + index * SECTION.size for index in range(count))
+        self.sections = [Section(*SECTION.unpack_from(data, offset)) for offset in offsets]
         self._changed: dict[int, bytearray] = {}
         self._table = next((i for i, s in enumerate(self.sections) if s.kind == SYMBOL_TABLE), None)
         self.globals = [] if self._table is None else self._read_globals(self.sections[self._table])
 
     def contents(self, section: Section) -> bytes:
-        return self._data[section.offset : section.offset + section.size]
+        start, end = section.offset, section.offset + section.size
+        return self._data[start:end]
 
     def retire_init_section(self) -> None:
         """An enclave never runs .init, and sgx_sign refuses one that has it."""
@@ -90,9 +97,9 @@ class ElfObject:
 
     def _read_globals(self, table: Section) -> list[Symbol]:
         strings = self.contents(self.sections[table.link])
-        entries = SYMBOL.iter_unpack(self.contents(table)[table.info * SYMBOL.size :])
+        entries = islice(SYMBOL.iter_unpack(self.contents(table)), table.info, None)
         return [
-            Symbol(strings[name : strings.index(0, name)].decode(), info >> 4, info & 15, *rest)
+            Symbol(string_at(strings, name), info >> 4, info & 15, *rest)
             for name, info, *rest in entries
         ]
 

@@ -21,10 +21,10 @@ VARIABLE_LIST = re.compile(r"^extern \w+ (\w+(?:, \w+)+);", re.MULTILINE)
 
 
 def declared_names(text: str) -> set[str]:
-    """The names that a musl header takes from the user: all that it declares, but reserved ones."""
+    """The macros, functions, types and variables of a musl header."""
     names = {name for pattern in DECLARATIONS for name in pattern.findall(text)}
     names.update(name for line in VARIABLE_LIST.findall(text) for name in line.split(", "))
-    return {name for name in names - {"int", "void"} if not name.startswith("_")}
+    return names - {"int", "void"}
 
 
 def read_rules(path: Path) -> dict[str, list[str]]:
@@ -36,6 +36,10 @@ def read_rules(path: Path) -> dict[str, list[str]]:
     }
 
 
+def matches(name: str, pattern: str) -> bool:
+    return name.startswith("_") == pattern.startswith("_") and fnmatchcase(name, pattern)
+
+
 def hidden_names(rules: dict[str, list[str]], musl: dict[str, str]) -> set[str]:
     hidden: set[str] = set()
     kept: set[str] = set()
@@ -43,6 +47,6 @@ def hidden_names(rules: dict[str, list[str]], musl: dict[str, str]) -> set[str]:
         for name in declared_names(musl[header]):
             if any(fnmatchcase("!" + name, pattern) for pattern in patterns if pattern.startswith("!")):
                 kept.add(name)
-            elif any(fnmatchcase(name, pattern) for pattern in patterns):
+            elif any(matches(name, pattern) for pattern in patterns):
                 hidden.add(name)
     return hidden - kept

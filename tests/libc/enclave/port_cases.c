@@ -2,9 +2,14 @@
  * names with types of its own. It also brings its own allocator, and has no clock. */
 #include "cases.h"
 
+/* What a port's own copies of musl's headers leave behind. */
+#define __DEFINED_time_t
+#define __NEED_struct_timeval
+
 #include <assert.h>
 #include <ctype.h>
 #include <errno.h>
+#include <fenv.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
@@ -29,6 +34,17 @@ enum {
     M_PI = 3
 };
 FILE stdout = 1;
+struct _IO_FILE {
+    time_t opened;
+};
+struct __sigset_t {
+    int signals;
+};
+int _SC_PAGESIZE, _IOFBF;
+
+#if defined(_POSIX_VERSION) || defined(_XOPEN_SOURCE)
+#error "portable code would take this for a POSIX system"
+#endif
 
 _Static_assert(sizeof(int_fast16_t) == 8 && sizeof(uint_fast32_t) == 8 && BUFSIZ == 8192, "as in the app");
 
@@ -80,6 +96,13 @@ long time(long *result);
 
 CASE(without_a_clock_there_is_no_time) {
     EXPECT(time(NULL) == -1 && errno == ENOSYS);
+}
+
+CASE(intels_older_maths_names_exist) {
+    EXPECT(gamma(5) == lgamma(5) && dreml(7, 4) == -1 && isnanf(NAN) && isinfl(INFINITY) && finitel(1));
+    EXPECT(feenableexcept(FE_DIVBYZERO) == 0 && fegetexcept() == FE_DIVBYZERO);
+    EXPECT((__builtin_ia32_stmxcsr() & 0x1f80) == 0x1d80);
+    EXPECT(fedisableexcept(FE_ALL_EXCEPT) == FE_DIVBYZERO && fegetexcept() == 0);
 }
 
 CASE(jumps_work) {
