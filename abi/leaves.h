@@ -17,11 +17,11 @@
 #define NSGX_LEAF_SYSCALL_COUNT 0x100
 
 enum nsgx_leaf {
-    NSGX_LEAF_EREPORT = 0,     /* target info, report data, report */
-    NSGX_LEAF_EGETKEY = 1,     /* request, key */
-    NSGX_LEAF_EENTER = 2,      /* the app's */
-    NSGX_LEAF_ERESUME = 3,     /* the app's */
-    NSGX_LEAF_EEXIT = 4,       /* outside ENCLU: the app's RDI, RSI and RSP */
+    NSGX_LEAF_EREPORT = 0, /* target info, report data, report */
+    NSGX_LEAF_EGETKEY = 1, /* request, key */
+    NSGX_LEAF_EENTER = 2,  /* the app's */
+    NSGX_LEAF_ERESUME = 3, /* the app's */
+    NSGX_LEAF_EEXIT = 4, /* outside ENCLU: the app's RDI, RSI and RSP; later entries may leave FS as it is */
     NSGX_LEAF_EACCEPT = 5,     /* SECINFO, page */
     NSGX_LEAF_EMODPE = 6,      /* SECINFO, page */
     NSGX_LEAF_EACCEPTCOPY = 7, /* SECINFO, page, source page */
@@ -81,6 +81,21 @@ typedef struct nsgx_offer {
     uint64_t stack_limit; /* how far sgx_ocalloc may lower the untrusted RSP */
     uint64_t xfrm;        /* which a report would also tell, more slowly */
 } nsgx_offer;
+
+/* Reading a segment base takes a tenth of the time of writing it. */
+static inline void nsgx_set_fs(uint64_t base) {
+    uint64_t current;
+    __asm__ volatile("rdfsbase %0" : "=r"(current));
+    if (current != base)
+        __asm__ volatile("wrfsbase %0" : : "r"(base) : "memory");
+}
+
+static inline void nsgx_set_gs(uint64_t base) {
+    uint64_t current;
+    __asm__ volatile("rdgsbase %0" : "=r"(current));
+    if (current != base)
+        __asm__ volatile("wrgsbase %0" : : "r"(base) : "memory");
+}
 
 static inline nsgx_offer *nsgx_offer_in(nsgx_ssa_gpr *first_frame) {
     return (nsgx_offer *)((nsgx_ssa_exinfo *)first_frame - 1) - 1;

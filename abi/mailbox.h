@@ -1,7 +1,7 @@
 /* The mailbox through which one app thread talks to one cell thread.
  *
  * They take turns: the app posts a request, and the cell posts exactly one reply. Whoever has the turn
- * writes every field but the other's futex word and CPU. Neither trusts the other, so each reads a field
+ * writes every field but the other's bell and flags. Neither trusts the other, so each reads a field
  * once, into private memory, before it checks it. */
 #ifndef NSGX_ABI_MAILBOX_H
 #define NSGX_ABI_MAILBOX_H
@@ -58,7 +58,7 @@ typedef struct nsgx_crash {
 
 /* One direction's doorbell. */
 typedef struct nsgx_bell {
-    uint32_t word; /* a futex: the number of the request, shifted left; bit 0 says that the waiter sleeps */
+    uint32_t word;       /* a futex: the number of the request */
     uint32_t ringer_cpu; /* where the ringer last ran */
 } nsgx_bell;
 
@@ -71,6 +71,13 @@ typedef struct nsgx_mailbox {
     uint64_t values[3];
     uint8_t padding[80];
 
+    /* Only the waiter on each bell writes its flag. They are apart so that ringing is plain stores to one
+     * line: an atomic exchange there lets the peer's polling take the line back half-way through. */
+    uint32_t cell_sleeps;
+    uint32_t unused;
+    uint32_t app_sleeps;
+    uint8_t more_padding[116];
+
     union {
         nsgx_range ranges[NSGX_MAILBOX_RANGES];
         nsgx_registers registers;
@@ -78,7 +85,11 @@ typedef struct nsgx_mailbox {
         char text[NSGX_NOTICE_SIZE];
     };
 } nsgx_mailbox;
-NSGX_ASSERT_LAYOUT(offsetof(nsgx_mailbox, ranges) == 128);
+#define NSGX_BELL_TO_SLEEP_FLAG 128
+NSGX_ASSERT_LAYOUT(offsetof(nsgx_mailbox, cell_sleeps) ==
+                   offsetof(nsgx_mailbox, to_cell) + NSGX_BELL_TO_SLEEP_FLAG);
+NSGX_ASSERT_LAYOUT(offsetof(nsgx_mailbox, app_sleeps) ==
+                   offsetof(nsgx_mailbox, to_app) + NSGX_BELL_TO_SLEEP_FLAG);
 
 #define NSGX_MAILBOX_SIZE 768
 NSGX_ASSERT_LAYOUT(sizeof(nsgx_mailbox) <= NSGX_MAILBOX_SIZE);

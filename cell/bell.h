@@ -33,7 +33,11 @@ static inline uint64_t nsgx_waiter_clock(nsgx_waiter *waiter) {
 }
 
 static inline uint32_t nsgx_bell_number(const nsgx_bell *bell) {
-    return __atomic_load_n(&bell->word, __ATOMIC_ACQUIRE) >> 1;
+    return __atomic_load_n(&bell->word, __ATOMIC_ACQUIRE);
+}
+
+static inline uint32_t *nsgx_bell_sleep_flag(nsgx_bell *bell) {
+    return (uint32_t *)((char *)bell + NSGX_BELL_TO_SLEEP_FLAG);
 }
 
 static inline void nsgx_bell_wake(nsgx_bell *bell) {
@@ -42,8 +46,24 @@ static inline void nsgx_bell_wake(nsgx_bell *bell) {
 
 static inline void nsgx_bell_ring(nsgx_bell *bell, uint32_t number, const nsgx_waiter *self) {
     NSGX_WRITE_ONCE(bell->ringer_cpu, self->cpu);
-    if (__atomic_exchange_n(&bell->word, number << 1, __ATOMIC_SEQ_CST) & 1)
+    __atomic_store_n(&bell->word, number, __ATOMIC_RELEASE);
+    /* Each side writes, fences, then reads what the other writes: so we see the flag, or it sees the number.
+     */
+    __asm__ volatile("lock orl $0, -4(%%rsp)" : : : "memory", "cc");
+    if (NSGX_READ_ONCE(*nsgx_bell_sleep_flag(bell)))
         nsgx_bell_wake(bell);
+}
+
+/* About half a microsecond of polling. */
+static inline bool nsgx_bell_glance(const nsgx_bell *bell, uint32_t seen, nsgx_waiter *self) {
+    for (int poll = 0; poll < 16; poll++) {
+        if (nsgx_bell_number(bell) != seen) {
+            self->failed_spins = self->short_spins_left = 0;
+            return true;
+        }
+        __builtin_ia32_pause();
+    }
+    return false;
 }
 
 static inline bool nsgx_bell_spin(const nsgx_bell *bell, uint32_t seen, nsgx_waiter *self, uint64_t start) {
@@ -51,13 +71,8 @@ static inline bool nsgx_bell_spin(const nsgx_bell *bell, uint32_t seen, nsgx_wai
     const uint64_t end = start + NSGX_MICROSECONDS(is_short ? 2 : 10);
     self->short_spins_left -= is_short;
     do {
-        for (int poll = 0; poll < 16; poll++) {
-            if (nsgx_bell_number(bell) != seen) {
-                self->failed_spins = 0;
-                return true;
-            }
-            __builtin_ia32_pause();
-        }
+        if (nsgx_bell_glance(bell, seen, self))
+            return true;
     } while (nsgx_waiter_clock(self) < end);
 
     if (!is_short) {
@@ -85,12 +100,9 @@ static inline uint64_t nsgx_waiter_yield(nsgx_waiter *self, uint64_t before) {
 /* Sleeps until the bell's number is no longer `seen`. False if `timeout` passed or a signal came first. */
 static inline bool nsgx_bell_sleep(nsgx_bell *bell, uint32_t seen, nsgx_waiter *self,
                                    const struct timespec *timeout) {
-    /* The bit shares a word with the number, so that a ring cannot slip between the two. */
-    uint32_t awake = seen << 1;
-    __atomic_compare_exchange_n(&bell->word, &awake, seen << 1 | 1, false, __ATOMIC_SEQ_CST,
-                                __ATOMIC_SEQ_CST);
-    if (awake >> 1 == seen)
-        NSGX_SYSTEM(__NR_futex, &bell->word, FUTEX_WAIT, seen << 1 | 1, timeout);
+    __atomic_exchange_n(nsgx_bell_sleep_flag(bell), 1, __ATOMIC_SEQ_CST);
+    NSGX_SYSTEM(__NR_futex, &bell->word, FUTEX_WAIT, seen, timeout);
+    NSGX_WRITE_ONCE(*nsgx_bell_sleep_flag(bell), 0);
     nsgx_waiter_clock(self);
     return nsgx_bell_number(bell) != seen;
 }
@@ -98,6 +110,9 @@ static inline bool nsgx_bell_sleep(nsgx_bell *bell, uint32_t seen, nsgx_waiter *
 /* Waits for the bell without sleeping, for as long as that is worth it. False: go to sleep. */
 static inline bool nsgx_bell_poll(const nsgx_bell *bell, uint32_t seen, nsgx_waiter *self,
                                   uint32_t peer_cpu) {
+    /* A quick answer comes sooner than the clock can be read. */
+    if (peer_cpu != self->cpu && nsgx_bell_glance(bell, seen, self))
+        return true;
     uint64_t now = nsgx_waiter_clock(self);
     const uint64_t end = now + NSGX_MICROSECONDS(50);
     if (peer_cpu != self->cpu) {

@@ -39,6 +39,7 @@ struct cell_thread {
     cell_thread *next;
 
     uint64_t tcs_address; /* 0 in the control thread */
+    bool sets_own_fs;     /* see NSGX_LEAF_EEXIT */
     bool tcs_is_current;  /* cleared when the TCS page changes type */
     nsgx_tcs tcs;         /* `cssa` is kept here only */
     nsgx_range stack;     /* the untrusted one */

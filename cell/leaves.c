@@ -159,6 +159,7 @@ void cell_own_leaf(cell_thread *thread, nsgx_registers *registers, cell_vectors 
                                           .rsi = registers->rsi,
                                           .rdi = registers->rdi,
                                           .rip = thread->return_address};
+        thread->sets_own_fs = true;
         registers->rsp = registers->rdx;
         cell_eexit(thread, registers);
     }

@@ -14,10 +14,6 @@
 #define XSAVE_HEADER_OFFSET 512
 #define XSAVE_HEADER_SIZE 64
 
-static inline void set_segment_bases(uint64_t fs, uint64_t gs) {
-    __asm__ volatile("wrfsbase %0; wrgsbase %1" : : "r"(fs), "r"(gs));
-}
-
 static void *ssa_xsave(const cell_thread *thread, uint32_t frame) {
     return (char *)(cell_ssa_gpr(thread, frame) + 1) - cell_plan.ssa_frame_size;
 }
@@ -40,7 +36,9 @@ static inline uint64_t prepare_entry(cell_thread *thread, uint64_t rsp, uint64_t
     frame->ursp = rsp;
     frame->urbp = rbp;
     const uint64_t base = cell_plan.range.address;
-    set_segment_bases(base + thread->tcs.ofs_base, base + thread->tcs.ogs_base);
+    if (!thread->sets_own_fs)
+        nsgx_set_fs(base + thread->tcs.ofs_base);
+    nsgx_set_gs(base + thread->tcs.ogs_base);
     return base + thread->tcs.oentry;
 }
 
@@ -73,7 +71,8 @@ CELL_NORETURN static void resume(cell_thread *thread) {
     nsgx_registers registers;
     memcpy(&registers, frame, sizeof registers);
     registers.rflags = (registers.rflags & RESUMED_FLAGS) | PLAIN_FLAGS;
-    set_segment_bases(frame->fs_base, frame->gs_base);
+    nsgx_set_fs(frame->fs_base);
+    nsgx_set_gs(frame->gs_base);
     cell_jump(&registers, ssa_xsave(thread, index), cell_plan.xfrm);
 }
 

@@ -103,7 +103,7 @@ TRTS_NORETURN void trts_enter(int32_t entry, void *ms, uint64_t tcs, uint32_t cs
                                     : entry == NSGX_ENTRY_INITIALISE ? trts_initialise(self, ms)
                                                                      : SGX_ERROR_UNEXPECTED);
 
-    __asm__ volatile("wrfsbase %0" : : "r"(self->thread_pointer) : "memory");
+    nsgx_set_fs((uint64_t)self->thread_pointer);
     trts_ssa(self)->aex_notify = self->wants_aex_notify;
     if (entry != NSGX_ENTRY_OCALL_RETURN)
         trts_exit(NSGX_EXIT_RETURN, ecall(self, entry, ms));

@@ -56,7 +56,7 @@ sgx_status_t trts_initialise(trts_thread *self, const void *untrusted_features) 
     g_cpu_feature_indicator = usable_features(features.cpu_features);
     g_cpu_core_num = features.core_count;
 
-    __asm__ volatile("wrfsbase %0" : : "r"(self->thread_pointer) : "memory");
+    nsgx_set_fs((uint64_t)self->thread_pointer);
     trts_start_tls(self);
     trts_protect_image();
     __atomic_store_n(&trts_state, TRTS_READY, __ATOMIC_RELEASE);

@@ -29,7 +29,7 @@ public:
         NSGX_WRITE_ONCE(mailbox_->values[1], request.values[1]);
         NSGX_WRITE_ONCE(mailbox_->values[2], request.values[2]);
         answered_ = number_;
-        number_ = (number_ + 1) & 0x7fffffff;
+        number_++;
         nsgx_bell_ring(&mailbox_->to_cell, number_, &waiter_);
         return true;
     }
