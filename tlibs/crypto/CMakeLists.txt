@@ -12,7 +12,7 @@ add_library(nsgx_crypto_wrappers STATIC aes.c bearssl_sha256.c cmac.c ctr.c ecds
 target_link_libraries(nsgx_crypto_wrappers PRIVATE nsgx_openssl_cpu nsgx_openssl_headers nsgx_tlibc_headers)
 target_include_directories(nsgx_crypto_wrappers SYSTEM PRIVATE "${NSGX_BEARSSL_HEADERS}")
 # The interfaces that OpenSSL 3 deprecates are the ones that work without providers.
-target_compile_definitions(nsgx_crypto_wrappers PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
+target_compile_definitions(nsgx_crypto_wrappers PRIVATE OPENSSL_SUPPRESS_DEPRECATED OPENSSL_NO_FILENAMES)
 target_compile_options(nsgx_crypto_wrappers PRIVATE -Wno-unused-parameter)
 
 set(archive "${NSGX_SDK_DIR}/lib64/libsgx_tcrypto.a")
