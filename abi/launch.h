@@ -67,7 +67,7 @@ enum nsgx_cell_file {
     NSGX_FILE_MONITOR,  /* a socket: see abi/monitor.h */
     NSGX_FILE_LIFELINE, /* a pipe; the kernel kills the cell when the monitor's end closes */
     NSGX_FILE_EPCM,     /* a byte of state for each page of the image, then room to stage any page */
-    NSGX_FILE_WINDOW,   /* app pages on loan, at an offset equal to their address */
+    NSGX_FILE_WINDOW,   /* app pages on loan */
     NSGX_FILE_KEPT_COUNT,
     NSGX_FILE_PAGES = NSGX_FILE_KEPT_COUNT, /* the plan, its regions, and their content */
     NSGX_FILE_BUFFER,
@@ -75,9 +75,7 @@ enum nsgx_cell_file {
 };
 #define NSGX_CELL_FD(file) (3 + (file))
 
-/* The window has an offset for every address, and then some scratch room for the app. */
-#define NSGX_WINDOW_SCRATCH_OFFSET (1UL << 47)
-#define NSGX_WINDOW_SCRATCH_SIZE 0x40000UL
+#define NSGX_WINDOW_SIZE (68UL << 20)
 
 /* A page's byte in the EPCM file: SECINFO's low six bits, and a type. */
 #define NSGX_EPCM_TYPE 0xc0U

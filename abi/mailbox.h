@@ -19,7 +19,7 @@ enum nsgx_message {
     /* Commands, for any thread that awaits a request. The reply is DONE. */
     NSGX_COMMAND_FIRST = 0x100,
     NSGX_COMMAND_START_THREAD = 0x100, /* slot, TCS address; for the control thread only */
-    NSGX_COMMAND_LEND,                 /* address, size, writable: maps that part of the window */
+    NSGX_COMMAND_LEND,                 /* address, size, offset in the window; its bit 0 for writable */
     NSGX_COMMAND_RECALL,               /* a count of `ranges` to unmap */
     NSGX_COMMAND_MODIFY_PAGES,         /* address, size, SECINFO flags: EMODPR for REG, else EMODT */
     NSGX_COMMAND_REMOVE_PAGES,         /* address, size: those whose trimming the enclave accepted */

@@ -13,11 +13,11 @@ static bool is_app_memory(nsgx_range pages) {
            (end <= cell_plan.area.base || pages.address >= nsgx_area_end(&cell_plan.area));
 }
 
-static long lend(nsgx_range pages, bool writable) {
+static long lend(nsgx_range pages, uint64_t offset, bool writable) {
     if (!is_app_memory(pages))
         return -EINVAL;
     return nsgx_map(pages.address, pages.size, PROT_READ | (writable ? PROT_WRITE : 0),
-                    MAP_FIXED | MAP_SHARED | MAP_POPULATE, NSGX_CELL_FD(NSGX_FILE_WINDOW), pages.address);
+                    MAP_FIXED | MAP_SHARED | MAP_POPULATE, NSGX_CELL_FD(NSGX_FILE_WINDOW), offset);
 }
 
 static long recall(nsgx_mailbox *mailbox, uint64_t count) {
@@ -51,7 +51,7 @@ long cell_run_command(cell_thread *thread, const cell_message *command) {
     case NSGX_COMMAND_START_THREAD:
         return cell_start_thread(thread, values[0], values[1]);
     case NSGX_COMMAND_LEND:
-        return lend(range, values[2] != 0);
+        return lend(range, values[2] & ~1UL, values[2] & 1);
     case NSGX_COMMAND_RECALL:
         return recall(thread->mailbox, values[0]);
     case NSGX_COMMAND_MODIFY_PAGES:

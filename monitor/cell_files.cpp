@@ -119,8 +119,7 @@ CellFiles::CellFiles(const Blueprint &blueprint) {
     for_cell[NSGX_FILE_LIFELINE] = Descriptor(pipe_ends[0]);
     lifeline = Descriptor(pipe_ends[1]);
 
-    const uint64_t window_size =
-        plan.flags & NSGX_PLAN_LENDING ? NSGX_WINDOW_SCRATCH_OFFSET + NSGX_WINDOW_SCRATCH_SIZE : 0;
+    const uint64_t window_size = plan.flags & NSGX_PLAN_LENDING ? NSGX_WINDOW_SIZE : 0;
     for_cell[NSGX_FILE_EPCM] = epcm_file(blueprint);
     for_cell[NSGX_FILE_WINDOW] = sealed(memory_file("nsgx-window", window_size));
     for_cell[NSGX_FILE_PAGES] = pages_file(blueprint);

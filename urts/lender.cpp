@@ -15,11 +15,6 @@ constexpr uint64_t page_size = NSGX_PAGE_SIZE;
 constexpr size_t max_hot_pages = 16;
 constexpr uint32_t hot_crossings = 16;
 
-/// Beyond this, the cold pages go back early. A page takes at most one mapping, so it also keeps the cell far
-/// from vm.max_map_count.
-constexpr size_t max_loans = (64 << 20) / page_size;
-
-constexpr uint64_t max_stale_size = 1 << 20;
 constexpr size_t max_spare_twins = 1024;
 
 /// A handshake or two is what a polled flag is for. More, with no crossing for this long, looks like a hang.
@@ -50,31 +45,33 @@ Lender::Lender(Descriptor window, std::vector<nsgx_range> reserved)
     : window_(std::move(window)), reserved_(std::move(reserved)) {}
 
 uint64_t Lender::size_to_lend(uint64_t address, bool write) {
-    uint64_t size = std::min(read_ahead_.size_for(address, write), NSGX_USER_SPACE_END - address);
+    uint64_t size = std::min({read_ahead_.size_for(address, write), Window::longest_fill * page_size,
+                              NSGX_USER_SPACE_END - address});
     for (const nsgx_range &range : reserved_)
         if (range.address > address)
             size = std::min(size, range.address - address);
     return size;
 }
 
-/// Copies in those of the pages that are not there yet. Returns the size, from the first, that now is.
+/// Returns the size of those of the pages, from the first, that now lie in the window in one piece.
 uint64_t Lender::take_in(nsgx_range pages) {
     auto next = loans_.lower_bound(pages.address);
-    for (uint64_t address = pages.address; address < end_of(pages);) {
-        if (next != loans_.end() && next->first == address) {
-            ++next;
-            address += page_size;
-            continue;
-        }
-        const uint64_t missing =
-            (next == loans_.end() ? end_of(pages) : std::min(next->first, end_of(pages))) - address;
-        const uint64_t filled = window_.fill({address, missing});
-        for (const uint64_t end = address + filled; address < end; address += page_size)
-            loans_.emplace_hint(next, address, Loan{});
-        if (filled < missing)
-            return address - pages.address;
+    if (next != loans_.end() && next->first == pages.address) {
+        uint64_t size = 0;
+        for (const uint64_t offset = next->second.offset;
+             size < pages.size && next != loans_.end() && next->first == pages.address + size &&
+             next->second.offset == offset + size;
+             ++next)
+            size += page_size;
+        return size;
     }
-    return pages.size;
+
+    if (next != loans_.end())
+        pages.size = std::min(pages.size, next->first - pages.address);
+    const nsgx_range filled = window_.fill(pages);
+    for (uint64_t done = 0; done < filled.size; done += page_size)
+        loans_.emplace_hint(next, pages.address + done, Loan{filled.address + done, nullptr, 0});
+    return filled.size;
 }
 
 void Lender::make_hot(Loans::iterator loan) {
@@ -91,7 +88,7 @@ void Lender::make_twin(Loans::iterator loan) {
     if (spare_twins_.empty())
         spare_twins_.push_back(std::make_unique_for_overwrite<Twin>());
     Twin &twin = *spare_twins_.back();
-    twin.agreed = window_.page(loan->first);
+    twin.agreed = window_.page(loan->second.offset);
     twin.enclave_wrote_last = {};
     loan->second.twin = std::move(spare_twins_.back());
     spare_twins_.pop_back();
@@ -107,14 +104,13 @@ bool Lender::lend(uint64_t address, bool write, const Commander &cell) {
     has_loans_ = true;
     if (const auto loan = loans_.find(address); loan != loans_.end() && (!write || loan->second.twin))
         return true; // another thread asked first
-    if (loans_.size() >= max_loans) {
+    // A page takes at most one mapping, so this also keeps the cell far from vm.max_map_count.
+    if (loans_.size() >= Window::max_pages) {
         recall_cold(cell);
         has_loans_ = true;
     }
 
     nsgx_range pages{address, size_to_lend(address, write)};
-    if (const auto next = loans_.upper_bound(address); !write && next != loans_.end())
-        pages.size = std::min(pages.size, next->first - address);
     while (write && !app_can_write(pages)) {
         if (pages.size == page_size)
             return false;
@@ -131,7 +127,9 @@ bool Lender::lend(uint64_t address, bool write, const Commander &cell) {
     if (pages.size == page_size)
         make_hot(first);
 
-    if (const int error = cell({NSGX_COMMAND_LEND, {pages.address, pages.size, write}}, {}); error != 0) {
+    if (const int error =
+            cell({NSGX_COMMAND_LEND, {pages.address, pages.size, first->second.offset | write}}, {});
+        error != 0) {
         errno = error;
         fail_errno(SGX_ERROR_MEMORY_MAP_FAILURE,
                    format("map app memory at {:#x} into the enclave's process", address));
@@ -168,22 +166,14 @@ void Lender::recall_cold(const Commander &cell) {
             fail(SGX_ERROR_MEMORY_MAP_FAILURE, "cannot unmap app memory from the enclave's process");
         write_back(true);
 
-        stale_size_ += (loans_.size() - hot_.size()) * page_size;
         for (auto loan = loans_.begin(); loan != loans_.end();) {
             const bool is_cold = loan->second.crossings_left == 0;
+            if (is_cold)
+                window_.give_back(loan->second.offset);
             if (is_cold && loan->second.twin)
                 spare_twins_.push_back(std::move(loan->second.twin));
             loan = is_cold ? loans_.erase(loan) : std::next(loan);
         }
-    }
-    if (stale_size_ > max_stale_size) {
-        stale_size_ = 0;
-        uint64_t start = 0;
-        for (const auto &[address, loan] : loans_) {
-            window_.release({start, address - start});
-            start = address + page_size;
-        }
-        window_.release({start, NSGX_USER_SPACE_END - start});
     }
     has_loans_ = !loans_.empty();
 }
@@ -193,7 +183,7 @@ bool Lender::write_back(bool cold_only) {
     std::vector<Loans::iterator> written;
     for (auto loan = loans_.begin(); loan != loans_.end(); ++loan)
         if (loan->second.twin && !(cold_only && loan->second.crossings_left != 0) &&
-            loan->second.twin->agreed != window_.page(loan->first))
+            loan->second.twin->agreed != window_.page(loan->second.offset))
             written.push_back(loan);
 
     for (size_t first = 0, end = 0; first < written.size(); first = end) {
@@ -210,11 +200,11 @@ bool Lender::write_back(bool cold_only) {
                     format("the enclave's writes to app memory at {:#x} are lost: the app "
                            "unmapped or protected it during the ECALL",
                            address));
-                loan.twin->agreed = window_.page(address);
+                loan.twin->agreed = window_.page(loan.offset);
                 continue;
             }
             const MergeOutcome outcome =
-                merge_page(window_.page(address), loan.twin->agreed, app_page(address));
+                merge_page(window_.page(loan.offset), loan.twin->agreed, app_page(address));
             for (size_t part = 0; part < outcome.carried.size(); part++)
                 loan.twin->enclave_wrote_last[part] |= outcome.carried[part];
             if (outcome.conflict >= 0)
@@ -229,9 +219,9 @@ bool Lender::write_back(bool cold_only) {
 void Lender::bring_in_page(Loans::iterator loan, const PageWords &content) {
     const auto &[address, state] = *loan;
     if (!state.twin)
-        return refresh_page(content, window_.page(address));
+        return refresh_page(content, window_.page(state.offset));
 
-    const MergeOutcome outcome = merge_page(content, state.twin->agreed, window_.page(address));
+    const MergeOutcome outcome = merge_page(content, state.twin->agreed, window_.page(state.offset));
     if (outcome.conflict >= 0)
         note_conflict(address + outcome.conflict);
     for (size_t part = 0; part < outcome.carried.size(); part++) {
@@ -276,6 +266,7 @@ void Lender::bring_in() {
 void Lender::note_crossing() {
     read_ahead_.note_crossing();
     turns_ = {};
+    window_.trim();
     if (spare_twins_.size() > max_spare_twins)
         spare_twins_.resize(max_spare_twins);
 }

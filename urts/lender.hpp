@@ -48,6 +48,7 @@ private:
         WordSet enclave_wrote_last;
     };
     struct Loan {
+        uint64_t offset = 0;         ///< in the window
         std::unique_ptr<Twin> twin;  ///< only if the cell may write
         uint32_t crossings_left = 0; ///< until it is recalled; 0 for a page that is not hot
     };
@@ -80,7 +81,6 @@ private:
     Loans loans_;
     std::vector<uint64_t> hot_; ///< oldest first
     ReadAhead read_ahead_;
-    uint64_t stale_size_ = 0; ///< recalled, but still taking memory in the window
     std::vector<std::unique_ptr<Twin>> spare_twins_;
 
     std::chrono::steady_clock::time_point next_merge_;

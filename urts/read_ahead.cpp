@@ -28,6 +28,8 @@ uint64_t ReadAhead::size_for(uint64_t address, bool write) {
         size = address - std::exchange(stream->resumed_at, address) + page_size;
     } else if (address == stream->end) {
         size = 2 * stream->latest_size;
+    } else {
+        size = stream->end - address; // the loan was shorter than asked for
     }
 
     size = std::min(size, longest_loan);

@@ -1,4 +1,5 @@
-// The sparse file through which app pages reach a cell. An app address is also its offset there.
+// The file through which app pages reach a cell. Its pages are used over and over, since having the kernel
+// allocate and free one costs several times as much as filling it.
 //
 // App memory is read only by the kernel, on our behalf, so that a page which the app has unmapped or
 // protected is an error and not a signal.
@@ -8,35 +9,46 @@
 #include "support/mapping.hpp"
 #include "urts/page_merge.hpp"
 
-#include <unordered_map>
+#include <bitset>
 
 namespace nsgx {
 
 class Window {
 public:
-    static constexpr size_t snapshot_capacity = NSGX_WINDOW_SCRATCH_SIZE / NSGX_PAGE_SIZE;
+    /// How many pages may be in use before the next fill, which may take up to `longest_fill` more.
+    static constexpr size_t max_pages = 16384, longest_fill = 512;
 
-    explicit Window(Descriptor file) : file_(std::move(file)) {}
+    explicit Window(Descriptor file);
 
-    /// Copies app pages in. Returns the size of those that could be read, from the first on.
-    uint64_t fill(nsgx_range pages);
+    /// Copies app pages in, from the first on, as far as they can be read and fit in one piece. Returns their
+    /// offset and size.
+    nsgx_range fill(nsgx_range pages);
 
     /// Copies of those app pages as they are now, from the first up to one that cannot be read. They last
     /// until the next call.
     std::span<const PageWords> snapshot(std::span<const uint64_t> addresses);
 
-    /// The window's page for that address. The reference lasts until the next call.
-    PageWords &page(uint64_t address);
+    PageWords &page(uint64_t offset) { return *reinterpret_cast<PageWords *>(view_.data() + offset); }
 
-    /// Frees the memory of pages that the cell no longer maps.
-    void release(nsgx_range pages);
+    /// For a page that the cell no longer maps.
+    void give_back(uint64_t offset);
+
+    /// Frees the memory of unused pages, but for a few.
+    void trim();
 
     void close() { file_.reset(); }
 
 private:
+    static constexpr size_t capacity = max_pages + longest_fill, snapshot_capacity = 64;
+    static_assert((capacity + snapshot_capacity) * NSGX_PAGE_SIZE <= NSGX_WINDOW_SIZE);
+
     Descriptor file_;
-    Mapping scratch_;
-    std::unordered_map<uint64_t, Mapping> views_;
+    Mapping view_; ///< the pages for loans, then those for snapshots
+    std::bitset<capacity> used_;
+    /// Every unused page lies between these. Single pages, which may stay for long, are taken from the top so
+    /// that they do not break up the runs.
+    size_t low_ = 0, high_ = capacity;
+    bool needs_trim_ = false;
 };
 
 /// Whether the app itself could write to all those pages now.
