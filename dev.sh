@@ -121,7 +121,7 @@ run_lint() {
     step "shellcheck"
     tracked '*.sh' .ci/run cmake/package/environment | xargs -0 shellcheck
     step "flake8 and mypy"
-    tracked '*.py' | xargs -0 /usr/bin/flake8 --max-line-length 120
+    tracked '*.py' | xargs -0 /usr/bin/flake8 --max-line-length 120 --extend-ignore E203
     tracked '*.py' ':!tests' | xargs -0 /usr/bin/mypy --strict --cache-dir "$out/mypy"
     step "gofmt and go vet"
     tracked '*.go' | xargs -0 gofmt -d | awk '{ print } END { exit NR > 0 }'

@@ -76,6 +76,10 @@ static uint64_t page_leaf(cell_thread *thread, uint64_t leaf, const uint64_t ope
 
     if (leaf == NSGX_LEAF_EACCEPT)
         return cell_eaccept(thread, secinfo.flags, operands[1]);
+    if (leaf == NSGX_LEAF_EMODPE && cell_page_is_missing(operands[1])) {
+        thread->fault = (nsgx_fault){NSGX_VECTOR_PF, NSGX_FAULT_PRESENT | NSGX_FAULT_SGX, operands[1]};
+        return NSGX_LEAF_INACCESSIBLE;
+    }
     if (leaf == NSGX_LEAF_EMODPE)
         return cell_emodpe(thread, secinfo.flags, operands[1]);
     return cell_eacceptcopy(thread, secinfo.flags, operands[1], operands[2]);

@@ -136,8 +136,13 @@ CELL_NORETURN void cell_on_signal(int number, const siginfo_t *info, const ucont
     }
 
     nsgx_fault fault = {(uint32_t)saved[REG_TRAPNO], (uint32_t)saved[REG_ERR], 0};
-    if (fault.vector == NSGX_VECTOR_PF)
+    if (fault.vector == NSGX_VECTOR_PF) {
         fault.address = (uint64_t)info->si_addr;
+        /* On SGX, Linux would have added the page by now, and the fault would be that it is not yet accepted.
+         */
+        if (cell_page_is_missing(fault.address))
+            fault.error_code |= NSGX_FAULT_PRESENT | NSGX_FAULT_SGX;
+    }
 
     if (in_cell) {
         if (registers.rip != (uint64_t)cell_copy_instruction)
@@ -153,8 +158,6 @@ CELL_NORETURN void cell_on_signal(int number, const siginfo_t *info, const ucont
         enclu(thread, &registers, vectors);
     if (fault.vector == NSGX_VECTOR_PF && borrow(thread, &fault))
         interrupt(thread, &registers, vectors);
-    /* On SGX, Linux would have added the page by now, and the fault would be that it is not yet accepted. */
-    if (fault.vector == NSGX_VECTOR_PF && cell_page_is_missing(fault.address))
-        fault.error_code |= NSGX_FAULT_PRESENT | NSGX_FAULT_SGX;
+
     cell_aex(thread, &registers, vectors, &fault);
 }

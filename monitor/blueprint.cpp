@@ -112,12 +112,19 @@ void Blueprint::read_page_list() {
         fail(SGX_ERROR_INVALID_PARAMETER, "the SSA frame is over the limit of {} pages", max_ssa_frame_pages);
 
     const ByteView table = part_of(file, list.runs_offset, list.run_count * sizeof(nsgx_listed_run));
+    uint64_t extended_size = 0, content_size = 0;
     for (uint64_t index = 0; index < list.run_count; index++) {
         const auto listed = record_at<nsgx_listed_run>(table, index * sizeof(nsgx_listed_run));
         PageRun &run = runs_.emplace_back(PageRun{listed.offset, listed.size, listed.secinfo_flags});
         run.attributes = NSGX_PAGE_EADD | (listed.extended ? NSGX_PAGE_EEXTEND : 0);
         if (listed.extended && listed.file_offset != 0)
             run.bytes = part_of(file, listed.file_offset, listed.size);
+
+        // Runs that shared their content could make a small list cost any amount of memory.
+        extended_size += listed.extended ? std::min(listed.size, image_limits::added_size) : 0;
+        content_size += run.bytes.size();
+        if (extended_size > image_limits::extended_size || content_size > file.size())
+            fail(SGX_ERROR_OUT_OF_EPC, "the page list measures more than the monitor's limit");
     }
 
     sigstruct_ = list.sigstruct;
@@ -232,7 +239,9 @@ Identity Blueprint::initialise(nsgx_level best_level) const {
     std::ranges::copy(sigstruct_.isv_ext_prod_id, body.isv_ext_prod_id);
 
     identity.debug_launch = (plan_.flags & NSGX_PLAN_DEBUG) != 0;
-    if (plan_.flags & (NSGX_PLAN_DEBUG | NSGX_PLAN_SHARED | NSGX_PLAN_SPARE_HOMES))
+    // AVX runs here whatever XFRM says, but only what XFRM names survives a fault, and the app can cause one.
+    const bool loses_vectors = (platform_attributes().secs_attr.xfrm & SGX_XFRM_AVX512 & ~plan_.xfrm) != 0;
+    if (loses_vectors || (plan_.flags & (NSGX_PLAN_DEBUG | NSGX_PLAN_SHARED | NSGX_PLAN_SPARE_HOMES)))
         body.attributes.flags |= SGX_FLAGS_DEBUG;
     else
         identity.level = best_level;

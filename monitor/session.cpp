@@ -15,6 +15,8 @@
 namespace nsgx {
 namespace {
 
+constexpr long max_channels = 4096;
+
 /// Lives until the session and all its threads have let go of it.
 struct SharedClient : Client {
     std::promise<void> released;
@@ -33,6 +35,8 @@ void accept_channel(Monitor &monitor, const std::shared_ptr<SharedClient> &clien
     if (hello.protocol != NSGX_MONITOR_PROTOCOL)
         return refuse(end, SGX_ERROR_INVALID_VERSION,
                       "libsgx_urts and nsgx-monitor are of different releases");
+    if (client.use_count() > max_channels)
+        return refuse(end, SGX_ERROR_OUT_OF_EPC, format("an app may have at most {} enclaves", max_channels));
     const auto channel = std::make_shared<Descriptor>(std::move(end));
     try {
         std::thread([&monitor, client, channel] { serve_channel(monitor, *client, *channel); }).detach();

@@ -13,6 +13,7 @@ uint64_t __stack_chk_guard;
 
 static uint32_t construction_lock;
 static bool is_constructed;
+static bool is_destructed;
 
 static uint64_t find_xfrm(const trts_thread *self) {
     if (self->gate)
@@ -65,6 +66,9 @@ sgx_status_t trts_initialise(trts_thread *self, const void *untrusted_features) 
 
 /* At the first ECALL, not at initialisation: only then does the app have a table for their OCALLs. */
 sgx_status_t trts_construct_once(const trts_thread *self) {
+    /* The app could hold a destructor in an OCALL, and call code whose globals are gone. */
+    if (__builtin_expect(__atomic_load_n(&is_destructed, __ATOMIC_RELAXED) && !self->ocall, 0))
+        return SGX_ERROR_ENCLAVE_CRASHED;
     if (__builtin_expect(__atomic_load_n(&is_constructed, __ATOMIC_ACQUIRE), 1))
         return SGX_SUCCESS;
     if (self->ocall)
@@ -79,7 +83,6 @@ sgx_status_t trts_construct_once(const trts_thread *self) {
 }
 
 void uninit_global_object(void) {
-    static bool is_destructed;
     if (!__atomic_load_n(&is_constructed, __ATOMIC_ACQUIRE) ||
         __atomic_exchange_n(&is_destructed, true, __ATOMIC_ACQ_REL))
         return;

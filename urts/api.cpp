@@ -1,6 +1,7 @@
 // libsgx_urts's public functions.
 #include "urts/call.hpp"
 #include "urts/log.hpp"
+#include "urts/uncancellable.hpp"
 
 #include <fcntl.h>
 #include <nsgx_call.h>
@@ -47,6 +48,7 @@ struct Creation {
 
 sgx_status_t create(const std::string &name, const std::function<Descriptor()> &open_file,
                     const Creation &creation) {
+    const Uncancellable whole;
     return answer(Audience::everyone, "creating " + name, [&] {
         require(creation.id, "the place for the enclave's id is NULL");
         require(creation.debug == 0 || creation.debug == 1, "the debug flag is neither 0 nor 1");

@@ -17,16 +17,19 @@ namespace {
 using namespace std::chrono_literals;
 
 void run_spawned_thread(Enclave &enclave, Slot &slot) {
+    Slot *joiner = nullptr;
     answer(Audience::asked, "a thread that the enclave started", [&] {
         Call call(enclave, slot);
-        const uint64_t *joiner = call.push(uint64_t{0});
+        const uint64_t *joiner_tcs = call.push(uint64_t{0});
         slot.is_spawned = true;
-        const sgx_status_t status = call.run(NSGX_ENTRY_THREAD, nullptr, joiner);
+        const sgx_status_t status = call.run(NSGX_ENTRY_THREAD, nullptr, joiner_tcs);
         slot.is_spawned = false;
-        if (Slot *waiting = enclave.find_slot(NSGX_READ_ONCE(*joiner)))
-            waiting->event.signal();
+        joiner = enclave.find_slot(NSGX_READ_ONCE(*joiner_tcs));
         return status;
     });
+    // Only now, with the TCS free: the joiner may start another thread at once.
+    if (joiner)
+        joiner->event.signal();
 }
 
 sgx_status_t spawn_thread(Enclave &enclave) {

@@ -117,7 +117,7 @@ Call::~Call() {
     thread_->staged.erase(thread_->staged.begin() + first_staged_, thread_->staged.end());
     slot_->stack = stack_;
     if (next_state_ != Slot::busy)
-        enclave_->release_slot(*slot_, next_state_);
+        enclave_->release_slot(*slot_, slot_->open_ocalls == 0 ? next_state_ : Slot::abandoned);
     if (binding_)
         binding_->root = nullptr;
 }

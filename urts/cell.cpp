@@ -4,6 +4,7 @@
 #include "support/socket.hpp"
 #include "urts/log.hpp"
 #include "urts/settings.hpp"
+#include "urts/uncancellable.hpp"
 
 #include <sys/syscall.h>
 
@@ -111,6 +112,7 @@ void Cell::stop(const std::string &cause) {
 }
 
 bool Cell::has_ended() {
+    const Uncancellable whole;
     if (ended_ || await_readable({channel_->socket().get(), child_.pidfd().get()}, 0) < 0)
         return ended_;
     std::string cause = "the enclave's process has ended";

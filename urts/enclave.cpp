@@ -5,6 +5,7 @@
 #include "urts/call.hpp"
 #include "urts/cpu_features.hpp"
 #include "urts/log.hpp"
+#include "urts/uncancellable.hpp"
 
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -129,7 +130,6 @@ void Enclave::wait_for_running_calls() {
 }
 
 void Enclave::uninitialise() {
-    const std::lock_guard held(utility_lock_);
     Slot *slot = utility_;
     for (size_t index = 0; !slot && index < slots_.size(); index++)
         if (slots_[index].claim(Slot::free) || slots_[index].claim(Slot::bound))
@@ -141,11 +141,13 @@ void Enclave::uninitialise() {
 }
 
 void Enclave::destroy() {
+    const Uncancellable whole;
     if (inherited_)
         return;
     closed_ = true;
     wait_for_running_calls();
-    if (!crashed_)
+    // Taken even after a crash: a thread that is making a TCS holds no slot that would keep the cell.
+    if (const std::lock_guard held(utility_lock_); !crashed_)
         answer(Audience::asked, "running the enclave's destructors", [&] {
             uninitialise();
             return SGX_SUCCESS;
@@ -162,6 +164,7 @@ void Enclave::destroy() {
 }
 
 void Enclave::leave() {
+    const Uncancellable whole;
     if (--stayers_ != 0)
         return;
     cell_.reset();

@@ -4,6 +4,7 @@
 #include "urts/crash_report.hpp"
 #include "urts/enclave.hpp"
 #include "urts/log.hpp"
+#include "urts/uncancellable.hpp"
 
 namespace nsgx {
 
@@ -41,7 +42,9 @@ sgx_status_t Enclave::call(Slot &slot, int entry, const OcallTable *table, uint6
         // A nested ECALL goes below what sgx_ocalloc handed out.
         slot.stack = std::clamp(reply.values[2], slot.stack_limit, top);
         slot.lowest_stack = std::min(slot.lowest_stack, slot.stack);
+        slot.open_ocalls++;
         argument = serve_ocall(slot, index, table, reply.values[1]);
+        slot.open_ocalls--;
         entry = NSGX_ENTRY_OCALL_RETURN;
         if (inherited_)
             check_usable();
@@ -66,6 +69,7 @@ sgx_status_t Enclave::serve_ocall(Slot &slot, int index, const OcallTable *table
 }
 
 sgx_status_t Enclave::end_by_crash(Slot &slot, const Message &reply) {
+    const Uncancellable whole;
     const bool is_origin = reply.values[1] != 0;
     crashed_ = true;
     if (!is_origin)

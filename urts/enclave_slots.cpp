@@ -75,10 +75,11 @@ void Enclave::fail_out_of_slots() {
     for (const Slot &slot : slots_) {
         if (&slot == utility_)
             continue;
-        const char *use = slot.state == Slot::bound ? "idle, but bound by TCSPolicy 0 until it exits"
-                          : slot.is_spawned         ? "started by the enclave"
-                          : slot.is_inside          ? "in an ECALL"
-                                                    : "in an OCALL";
+        const char *use = slot.state == Slot::bound       ? "idle, but bound by TCSPolicy 0 until it exits"
+                          : slot.state == Slot::abandoned ? "left an OCALL by pthread_exit or an exception"
+                          : slot.is_spawned               ? "started by the enclave"
+                          : slot.is_inside                ? "in an ECALL"
+                                                          : "in an OCALL";
         holders += format("\n  thread {}: {}", slot.holder.load(), use);
     }
     fail(SGX_ERROR_OUT_OF_TCS, "every TCS of {} is in use; raise <{}>, now {}. They are held by:{}", name_,

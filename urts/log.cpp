@@ -1,5 +1,7 @@
 #include "urts/log.hpp"
 
+#include "urts/uncancellable.hpp"
+
 #include <unistd.h>
 
 #include <cerrno>
@@ -23,6 +25,7 @@ void log(Audience audience, std::string_view text) {
     line += '\n';
 
     // One write keeps threads' lines apart, and needs no lock that a forked child might find held.
+    const Uncancellable whole;
     const int saved = errno;
     [[maybe_unused]] const ssize_t written =
         TEMP_FAILURE_RETRY(write(STDERR_FILENO, line.data(), line.size()));

@@ -42,7 +42,8 @@ struct alignas(128) Slot {
         free,
         bound, ///< idle, but kept for one app thread: TCSPolicy 0
         busy,
-        closed ///< the enclave is destroyed
+        abandoned, ///< its thread was unwound out of an OCALL, in which the enclave still is
+        closed     ///< the enclave is destroyed
     };
 
     bool claim(State from) { return state.compare_exchange_strong(from, busy, std::memory_order_acquire); }
@@ -55,6 +56,7 @@ struct alignas(128) Slot {
     uint64_t tcs_address = 0;
 
     bool has_thread = false;
+    uint32_t open_ocalls = 0;
     Port port;
     uint64_t stack = 0; ///< the untrusted stack pointer
     uint64_t stack_limit = 0;

@@ -160,6 +160,23 @@ TEST_F(Threads, ABoundTcsIsFreedWhenItsThreadExits) {
     EXPECT_EQ(from_new_thread(), SGX_SUCCESS);
 }
 
+TEST_F(Threads, ThatExitInAnOcallOrAreCancelledLeaveTheOthersAlone) {
+    const Enclave enclave(NSGX_ENCLAVE_PROBE);
+    ocalls.on_call = [](int) -> int { pthread_exit(nullptr); };
+    std::thread([&] { value_of(call_back, enclave, 0); }).join();
+    EXPECT_EQ(try_call(enclave), SGX_SUCCESS);
+
+    auto *state = static_cast<int *>(nsgx_shared_alloc(enclave, sizeof(int)));
+    sgx_status_t status = SGX_ERROR_UNEXPECTED;
+    std::thread cancelled([&] { status = spin_until(enclave, state); });
+    EXPECT_TRUE(test::eventually([&] { return std::atomic_ref(*state) == 1; }));
+    pthread_cancel(cancelled.native_handle());
+    usleep(300000); // long enough for the waiter to check on its cell
+    std::atomic_ref<int>(*state).store(2);
+    cancelled.join();
+    EXPECT_EQ(status, SGX_SUCCESS);
+}
+
 TEST_F(Threads, AreMadeOnDemandUpToTheMaximum) {
     constexpr int most = 6;
     const Enclave enclave(NSGX_ENCLAVE_PROBE_DYNAMIC);

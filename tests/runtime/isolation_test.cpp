@@ -83,6 +83,17 @@ TEST_F(Isolation, IsNotClaimedForDebugOrSharedEnclaves) {
     EXPECT_TRUE(can_read(getpid(), value_of(secret_address, shared)));
 }
 
+TEST_F(Isolation, IsNotClaimedWhenTheAppLeavesAvxOutOfXfrm) {
+    if (!__builtin_cpu_supports("avx"))
+        GTEST_SKIP() << "this processor has no AVX";
+    // The signature does not cover what the metadata asks for.
+    std::string image = test::read_file(NSGX_ENCLAVE_PROBE);
+    image.at(image.find("\x4c\x0e\x5d\x63\x94\x02\xa8\x86") + 56) = SGX_XFRM_LEGACY;
+    const test::Scratch scratch;
+    test::write_file(scratch / "narrow", image);
+    EXPECT_EQ(info_of(Enclave(scratch / "narrow", test::release)).level, NSGX_LEVEL_NONE);
+}
+
 TEST_F(Isolation, KeepsRawSystemCallsFromTheKernel) {
     const Enclave enclave(NSGX_ENCLAVE_PROBE);
     uint64_t instead_of_a_pid = 0;
@@ -187,6 +198,27 @@ TEST_F(Isolation, RefusesRequestsThatWouldExposeOrReplaceEnclavePages) {
         EXPECT_EQ(reply.kind, NSGX_REPLY_EXIT);
         EXPECT_NE(reply.values[1], SGX_SUCCESS) << entry;
     }
+}
+
+TEST_F(Isolation, RefusesEcallsWhileDestructorsRun) {
+    const Enclave enclave(NSGX_ENCLAVE_PROBE, test::release);
+    nsgx_mailbox *second = nullptr;
+    ocalls.on_call = [&](int) {
+        second = std::async(std::launch::async, [&] {
+                     nsgx_mailbox *mailbox = nullptr;
+                     ocalls.on_bytes = [&](const uint8_t *bytes, size_t) { mailbox = mailbox_above(bytes); };
+                     value_of(send_out, enclave, 1);
+                     return mailbox;
+                 }).get();
+        return 0;
+    };
+    value_of(call_back, enclave, 0);
+    uint64_t status = 0;
+    ocalls.on_event = [&](const std::string &) {
+        status = send(second, {NSGX_REQUEST_ENTER, {0, 0, reinterpret_cast<uint64_t>(second)}}).values[1];
+    };
+    EXPECT_EQ(sgx_destroy_enclave(enclave), SGX_SUCCESS);
+    EXPECT_EQ(status, SGX_ERROR_ENCLAVE_CRASHED);
 }
 
 TEST_F(Isolation, DoesNotLetASignalPassForAFault) {

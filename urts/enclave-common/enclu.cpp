@@ -16,7 +16,7 @@ namespace nsgx {
 namespace {
 
 constexpr uint8_t enclu[] = {0x0f, 0x01, 0xd7};
-constexpr size_t stack_size = 1 << 20;
+constexpr size_t stack_size = 256 << 10, max_depth = 8;
 constexpr size_t max_xsave_size = 16 << 10;
 
 /// In the order of nsgx_registers, without RFLAGS and RIP.
@@ -31,6 +31,7 @@ struct Frame {
 
 struct sigaction previous_action;
 thread_local Mapping own_stack;
+thread_local size_t depth = 0;
 /// An enclave's #UD reaches the app as SIGILL at the exit point, which usually is an ENCLU itself.
 thread_local bool is_reporting_illegal_instruction = false;
 
@@ -48,6 +49,12 @@ void store(const nsgx_registers &registers, greg_t *saved) {
     for (size_t index = 0; index < std::size(general_registers); index++)
         saved[general_registers[index]] = words[index];
     saved[REG_RIP] = static_cast<greg_t>(registers.rip);
+}
+
+void block_signals() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, nullptr);
 }
 
 /// Makes pending the signal that Linux sends for that exception. It arrives once the frame is restored.
@@ -76,9 +83,7 @@ void raise_on_return(uint64_t vector, uint64_t error_code, uint64_t address) {
     info.si_addr = reinterpret_cast<void *>(address);
     is_reporting_illegal_instruction = info.si_signo == SIGILL;
 
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, nullptr);
+    block_signals();
     syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), info.si_signo, &info);
 }
 
@@ -122,6 +127,9 @@ void run_enclave(greg_t *saved) {
     const int saved_errno = errno;
     run_enclave(frame->context.uc_mcontext.gregs);
     errno = saved_errno;
+    // rt_sigreturn opens the mask again, once it no longer needs this frame.
+    block_signals();
+    depth--;
     __asm__ volatile("mov %0, %%rsp; syscall" : : "r"(&frame->context), "a"(SYS_rt_sigreturn) : "memory");
     __builtin_unreachable();
 }
@@ -149,15 +157,16 @@ void on_illegal_instruction(int number, siginfo_t *info, void *opaque) {
 
     // The trap is synchronous, so this thread holds no lock of the C library's.
     if (own_stack.size() == 0 && answer(Audience::everyone, "ENCLU", [] {
-                                     own_stack = Mapping::anonymous(stack_size, "allocate a stack");
+                                     own_stack =
+                                         Mapping::anonymous(max_depth * stack_size, "allocate a stack");
                                      return SGX_SUCCESS;
                                  }) != SGX_SUCCESS)
         return pass_on(number, info, opaque);
 
     // One of the app's signal handlers may be running on that stack, and entering another TCS.
-    const auto here = reinterpret_cast<uint64_t>(__builtin_frame_address(0));
-    const bool is_nested = here - own_stack.address() < own_stack.size();
-    const uint64_t top = is_nested ? here - stack_size / 8 : own_stack.address() + own_stack.size();
+    if (depth == max_depth)
+        return pass_on(number, info, opaque);
+    const uint64_t top = own_stack.address() + (max_depth - depth++) * stack_size;
     auto *frame = reinterpret_cast<Frame *>(align_down(top - sizeof(Frame), alignof(Frame)));
 
     const auto *xsave_area = reinterpret_cast<const uint8_t *>(context->uc_mcontext.fpregs);
