@@ -5,6 +5,8 @@ namespace {
 
 using Command = std::vector<std::string>;
 
+const std::string sdk = NSGX_SDK, source = NSGX_SOURCE;
+
 [[maybe_unused]] const bool registered = test::add_cases("Cxx", CXX_ENCLAVE, {CXX_ENCLAVE_CASES});
 
 TEST(Cxx, AnUncaughtExceptionShowsItsTypeAndText) {
@@ -25,27 +27,18 @@ void expect_quiet_success(const Command &command, const std::string &input = "")
 
 /// Warnings that Makefiles for Intel's SDK turn on, and the folders of include/ in the order given.
 Command compile_flags(const Command &folders) {
-    Command flags{"-nostdinc",
-                  "-fpie",
-                  "-fvisibility=hidden",
-                  "-fstack-protector-strong",
-                  "-Wall",
-                  "-Wextra",
-                  "-Wundef",
-                  "-Wcast-qual",
-                  "-Wmissing-include-dirs",
-                  "-Wshadow",
-                  "-I",
-                  NSGX_SDK "/include"};
+    Command flags{"-nostdinc", "-fpie",         "-fvisibility=hidden", "-fstack-protector-strong", "-Wall",
+                  "-Wextra",   "-Wundef",       "-Wcast-qual",         "-Wmissing-include-dirs",   "-Wshadow",
+                  "-I",        sdk + "/include"};
     for (const std::string &folder : folders)
-        flags.push_back("-I" NSGX_SDK "/include/" + folder);
+        flags.push_back("-I" + sdk + "/include/" + folder);
     return flags;
 }
 
 /// The link line that Intel's manual prescribes.
 Command link_flags(const Command &whole, const Command &group) {
-    return Command{"-nostdlib",       "-nodefaultlibs",      "-nostartfiles", "-L",
-                   NSGX_SDK "/lib64", "-Wl,--whole-archive", "-lsgx_trts"} +
+    return Command{"-nostdlib",    "-nodefaultlibs",      "-nostartfiles", "-L",
+                   sdk + "/lib64", "-Wl,--whole-archive", "-lsgx_trts"} +
            whole + Command{"-Wl,--no-whole-archive,--start-group"} + group +
            Command{"-Wl,--end-group,-Bstatic,-Bsymbolic,--no-undefined,-pie,-eenclave_entry,--export-dynamic",
                    "-Wl,--defsym,__ImageBase=0,-z,relro,-z,now,-z,noexecstack"};
@@ -54,12 +47,12 @@ Command link_flags(const Command &whole, const Command &group) {
 /// Builds the C port and some C++ by hand, as a Makefile would, and runs them.
 void expect_toolchain_works(const std::string &compiler, const Command &folders, const Command &link) {
     const test::Scratch scratch;
-    const std::string frame = NSGX_SOURCE "/tests/libc/enclave", sign = NSGX_SDK "/bin/x64/sgx_sign";
+    const std::string frame = source + "/tests/libc/enclave", sign = sdk + "/bin/x64/sgx_sign";
     const Command compile = Command{compiler, "-I" + frame, "-I" + scratch.path()} + compile_flags(folders);
-    expect_quiet_success({NSGX_SDK "/bin/x64/sgx_edger8r", "--trusted", "--trusted-dir", scratch.path(),
-                          frame + "/cases.edl"});
+    expect_quiet_success(
+        {sdk + "/bin/x64/sgx_edger8r", "--trusted", "--trusted-dir", scratch.path(), frame + "/cases.edl"});
     expect_quiet_success(compile + Command{"-std=c++17", "-c", "-o", scratch / "language.o",
-                                           NSGX_SOURCE "/tests/cxx/enclave/language_cases.cpp"});
+                                           source + "/tests/cxx/enclave/language_cases.cpp"});
     expect_quiet_success(compile +
                          Command{"-fno-builtin", "-o", scratch / "enclave.so", scratch / "language.o",
                                  scratch / "cases_t.c", frame + "/cases.c", frame + "/port_cases.c"} +

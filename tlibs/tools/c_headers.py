@@ -98,6 +98,7 @@ def strict_tree(musl: dict[str, str]) -> dict[str, str]:
         text = re.sub(r"defined\(_GNU_SOURCE\)", "1", text).replace("#ifdef _GNU_SOURCE", "#if 1")
         headers[name] = re.sub(r"^(#(?:ifndef|define)\s+_[A-Z0-9_]+_H)$", r"\1_", text, flags=re.MULTILINE)
     define_null(headers, "0")
+    edit(headers, "features.h", r"^#define __(restrict|inline) \w+\n", "")  # the compilers know both
     edit(headers, "sys/types.h", r"^#define __NEED_pthread.*\n", "")
     edit(headers, "assert.h", r"^#if __STDC_VERSION__ >= 201112L &&", r"\g<0> !defined(static_assert) &&")
     # Some ports carry copies of musl's headers, which must not switch our type definitions on or off.
