@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <future>
 
 namespace nsgx {
 namespace {
@@ -57,6 +58,9 @@ public:
 
     void launch(const nsgx_monitor_request &request, const Descriptor &file) {
         const Blueprint blueprint(request, file);
+        // Measuring and starting the cell take about as long as each other. Nobody can enter the cell before
+        // the app has the buffer, which it gets only if EINIT succeeds.
+        std::future<Identity> measured = std::async([&] { return blueprint.initialise(monitor_.level); });
         CellFiles files(blueprint);
         std::vector<int> for_app = {files.for_cell[NSGX_FILE_BUFFER].get(),
                                     files.for_cell[NSGX_FILE_WINDOW].get()};
@@ -66,10 +70,9 @@ public:
             for (const Descriptor &cell_file : files.for_cell)
                 for_app.push_back(cell_file.get());
         } else {
-            // It starts while we measure. Nobody can enter it before the app has the buffer.
             process_.emplace(monitor_.cell_program, files);
         }
-        identity_ = blueprint.initialise(monitor_.level);
+        identity_ = measured.get();
 
         socket_ = std::move(files.socket);
         lifeline_ = std::move(files.lifeline);

@@ -28,3 +28,9 @@ nsgx_test(runtime_test ENCLAVES ${variants} LIBRARIES OpenSSL::Crypto sgx_enclav
 target_include_directories(runtime_test PRIVATE "${NSGX_SOURCE_DIR}")
 add_bare_enclave(runtime_test)
 target_compile_definitions(runtime_test PRIVATE SIGNING_KEY="${CMAKE_BINARY_DIR}/nsgx-development-key.pem")
+
+if(TARGET hello)
+    add_test(NAME samples.hello COMMAND hello tests)
+    set_tests_properties(samples.hello PROPERTIES ENVIRONMENT NSGX_MODE=isolated
+        PASS_REGULAR_EXPRESSION "Hello, tests, from inside.*The app cannot read")
+endif()
