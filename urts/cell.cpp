@@ -35,7 +35,8 @@ void map_or_fail(long result, std::string_view what) {
 } // namespace
 
 Cell::Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request request, const Descriptor &file)
-    : placement_(std::move(placement)), flags_(request.flags | mode_flags()) {
+    : placement_(std::move(placement)), flags_(request.flags | mode_flags()),
+      stays_busy_(callers_stay_busy()) {
     check_machine();
     placement_.reserve_area(slot_count);
     const nsgx_area &area = placement_.area();
@@ -157,10 +158,11 @@ void Cell::wait_long(Port &port, bool runs_enclave) {
     auto next_check = std::chrono::steady_clock::now() + liveness_period;
     while (!ended_) {
         const bool merges = runs_enclave && lender_ && lender_->has_loans();
-        if (port.sleep(merges ? merge_period : liveness_period))
+        const auto period = merges ? merge_period : liveness_period;
+        const bool is_idle = NSGX_READ_ONCE(port.mailbox().blocked) != 0;
+        if (stays_busy_ && !is_idle ? port.stay_busy(period) : port.sleep(period))
             return;
         if (merges) {
-            const bool is_idle = NSGX_READ_ONCE(port.mailbox().blocked) != 0;
             merge_period = lender_->merge_meanwhile(commander(nullptr))
                                ? shortest_merge_period
                                : std::min(2 * merge_period, is_idle ? liveness_period : longest_merge_period);

@@ -64,6 +64,7 @@ private:
 
     Placement placement_;
     uint32_t flags_;
+    bool stays_busy_;
     std::optional<MonitorChannel> channel_;
     Mapping child_stack_;
     HiddenChild child_; ///< in shared mode

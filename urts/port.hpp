@@ -41,6 +41,17 @@ public:
         return nsgx_bell_sleep(&mailbox_->to_app, answered_, &waiter_, &timeout);
     }
 
+    /// Like sleep, but the time counts as this thread's CPU time, as an ECALL's does on SGX.
+    bool stay_busy(std::chrono::microseconds limit) {
+        const auto end = std::chrono::steady_clock::now() + limit;
+        while (nsgx_bell_number(&mailbox_->to_app) == answered_) {
+            if (std::chrono::steady_clock::now() >= end)
+                return false;
+            NSGX_SYSTEM(__NR_sched_yield);
+        }
+        return true;
+    }
+
     /// After the bell has rung. The kind is 0 if the reply is not to our request.
     Message reply() {
         cell_cpu_ = NSGX_READ_ONCE(mailbox_->to_app.ringer_cpu);

@@ -62,6 +62,13 @@ uint32_t mode_flags() {
     return host_memory == "none" ? 0 : NSGX_PLAN_LENDING;
 }
 
+bool callers_stay_busy() {
+    const std::string wait = variable("NSGX_WAIT");
+    if (!wait.empty() && wait != "sleep" && wait != "busy")
+        fail(SGX_ERROR_NO_DEVICE, "NSGX_WAIT is '{}', but must be sleep or busy", wait);
+    return wait == "busy";
+}
+
 void check_machine() {
     if (const char *problem = nsgx_machine_problem())
         fail(SGX_ERROR_NO_DEVICE, "{}", problem);
@@ -93,6 +100,7 @@ std::vector<std::string> monitor_environment() {
     for (char **entry = environ; entry && *entry && !getauxval(AT_SECURE); entry++) {
         const std::string_view setting = *entry;
         const bool is_the_apps = setting.starts_with("NSGX_MODE=") || setting.starts_with("NSGX_LOG=") ||
+                                 setting.starts_with("NSGX_WAIT=") ||
                                  setting.starts_with("NSGX_HOST_MEMORY=") ||
                                  setting.starts_with("NSGX_VERIFY_POLICY=");
         if ((setting.starts_with("NSGX_") && !is_the_apps) || setting.starts_with("HOME=") ||

@@ -136,6 +136,29 @@ TEST_F(Destruction, WaitsForRunningCallsAndSaysSoButNotForSleepers) {
 
 using Threads = Probe;
 
+TEST_F(Threads, SleepDuringALongEcallUnlessToldToStayBusy) {
+    for (const std::string setting : {"sleep", "busy"}) {
+        const test::Variable wait("NSGX_WAIT", setting);
+        const Enclave enclave(NSGX_ENCLAVE_PROBE);
+        auto *state = static_cast<int *>(nsgx_shared_alloc(enclave, sizeof(int)));
+        std::atomic<pid_t> caller = 0;
+        const std::jthread thread([&] {
+            caller = gettid();
+            EXPECT_EQ(spin_until(enclave, state), SGX_SUCCESS);
+        });
+        const auto holds_state = [&](const char *letter) {
+            for (int look = 0; look < 20; look++, usleep(1000))
+                if (!contains(test::read_file("/proc/self/task/" + std::to_string(caller) + "/stat"), letter))
+                    return false;
+            return true;
+        };
+        EXPECT_TRUE(test::eventually([&] {
+            return std::atomic_ref(*state) == 1 && holds_state(setting == "busy" ? ") R " : ") S ");
+        }));
+        std::atomic_ref<int>(*state).store(2);
+    }
+}
+
 TEST_F(Threads, PolicyOneResetsTlsAndPolicyZeroKeepsIt) {
     const Enclave unbound(NSGX_ENCLAVE_PROBE), bound(NSGX_ENCLAVE_PROBE_BOUND);
     for (int round = 1; round <= 3; round++) {

@@ -9,7 +9,7 @@ int main(int argc, char **argv) {
     setenv("NSGX_STATE_DIR", state.path().c_str(), 1);
     // On SEV-SNP the root key would also depend on the chip, and the committed sealed data would not open.
     const test::Variable root("NSGX_ROOT", "simulated");
-    for (const char *name : {"NSGX_MODE", "NSGX_HOST_MEMORY", "NSGX_LOG"})
+    for (const char *name : {"NSGX_MODE", "NSGX_HOST_MEMORY", "NSGX_LOG", "NSGX_WAIT"})
         unsetenv(name);
     return RUN_ALL_TESTS();
 }
