@@ -225,6 +225,7 @@ typedef enum {
     SGX_RSA_INVALID_SIGNATURE = 1
 } sgx_rsa_result_t;
 
+/* If e is set, a key's second signature is slower and its later ones are several times faster. */
 sgx_status_t sgx_rsa3072_sign(const uint8_t *data, uint32_t size, const sgx_rsa3072_key_t *key,
                               sgx_rsa3072_signature_t *signature);
 

@@ -106,19 +106,6 @@ rsa_params_t parts_of(EVP_PKEY *key) {
     return parts;
 }
 
-/// All that an sgx_rsa3072_key_t holds.
-EVP_PKEY *without_factors(rsa_params_t parts) {
-    OSSL_PARAM parameters[] = {OSSL_PARAM_BN("n", parts.n, sizeof parts.n),
-                               OSSL_PARAM_BN("e", parts.e, sizeof parts.e),
-                               OSSL_PARAM_BN("d", parts.d, sizeof parts.d), OSSL_PARAM_END};
-    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_from_name(nullptr, "RSA", nullptr);
-    EVP_PKEY *key = nullptr;
-    EVP_PKEY_fromdata_init(context);
-    EVP_PKEY_fromdata(context, &key, EVP_PKEY_KEYPAIR, parameters);
-    EVP_PKEY_CTX_free(context);
-    return key;
-}
-
 void compare_blocks() {
     static uint8_t block[BLOCK_SIZE];
     uint8_t digest[32];
@@ -139,9 +126,8 @@ void compare_blocks() {
 void bench::run() {
     EVP_PKEY *const keys[] = {EVP_EC_gen("P-256"), EVP_RSA_gen(3072)};
     const rsa_params_t parts = parts_of(keys[1]);
-    EVP_PKEY *const plain_key = without_factors(parts);
-    Signer ecdsa(keys[0]), rsa(keys[1]), plain_rsa(plain_key);
-    for (EVP_PKEY *key : {keys[0], keys[1], plain_key})
+    Signer ecdsa(keys[0]), rsa(keys[1]);
+    for (EVP_PKEY *key : keys)
         EVP_PKEY_free(key);
 
     enclave = create(NSGX_ENCLAVE_CRYPTO_BENCH_ENCLAVE);
@@ -154,8 +140,7 @@ void bench::run() {
     compare("ECDSA P-256, sign", ECDSA_SIGN, 20, [&] { return ecdsa.sign(); });
     compare("ECDSA P-256, verify", ECDSA_VERIFY, 8, [&] { return ecdsa.verify(); });
     compare("RSA-3072, private key with factors (decrypt)", RSA_DECRYPT, 1, [&] { return rsa.sign(); });
-    compare("RSA-3072, sign, against a key with factors", RSA_SIGN, 1, [&] { return rsa.sign(); });
-    compare("RSA-3072, sign, against the same key without", RSA_SIGN, 1, [&] { return plain_rsa.sign(); });
+    compare("RSA-3072, sign again with one key", RSA_SIGN, 1, [&] { return rsa.sign(); });
     compare("RSA-3072, verify", RSA_VERIFY, 10, [&] { return rsa.verify(); });
 
     heading("Sealing 32 bytes");

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <set>
 #include <thread>
 
 namespace {
@@ -312,6 +313,131 @@ TEST_F(PublicKey, ThreadsShareAKey) {
                 EXPECT_EQ(decrypt(shared, encrypted), message);
         });
     }
+}
+
+class RepeatedSigning : public testing::Test {
+protected:
+    struct Signer {
+        explicit Signer(const host::Key &key = host::Key::rsa(768), bool modulo_phi = false)
+            : theirs(key), ours(key.signing_key(modulo_phi)) {}
+        host::Key theirs;
+        sgx_rsa3072_key_t ours;
+    };
+
+    Bytes sign(const sgx_rsa3072_key_t &key, const Bytes &data) const {
+        Bytes signature(384);
+        EXPECT_OK(relay("sgx_rsa3072_sign", data, data.size(), key, signature));
+        return signature;
+    }
+
+    void expect_agreement(const Signer &signer, int times = 1) const {
+        for (int round = 0; round < times; round++) {
+            const Bytes data(1 + round, 'x');
+            Bytes expected = signer.theirs.sign(data);
+            expected.resize(384);
+            EXPECT_EQ(sign(signer.ours, data), expected) << "round " << round;
+        }
+    }
+
+    uint32_t factorings() const { return relay.call<uint32_t>("factorings"); }
+    uint32_t signatures_with_d() const { return relay.call<uint32_t>("signatures_with_d"); }
+
+    Relay relay;
+};
+
+TEST_F(RepeatedSigning, UsesThePrimesFromTheSecondSignatureOn) {
+    const Signer signer(host::Key::rsa(3072));
+    expect_agreement(signer);
+    EXPECT_EQ(factorings(), 0U);
+    expect_agreement(signer, 40);
+    EXPECT_EQ(factorings(), 1U);
+    EXPECT_EQ(signatures_with_d(), 1U);
+}
+
+TEST_F(RepeatedSigning, FourKeysTakeTurnsWithEitherExponentAndEitherD) {
+    std::vector<Signer> signers;
+    for (const unsigned exponent : {3, 65537}) {
+        host::Key key = host::Key::rsa(768, exponent);
+        while (bytes_of(key.signing_key(false)) == bytes_of(key.signing_key(true)))
+            key = host::Key::rsa(768, exponent);
+        signers.emplace_back(key, false);
+        signers.emplace_back(key, true);
+    }
+    for (int round = 0; round < 5; round++) {
+        for (const Signer &signer : signers)
+            expect_agreement(signer);
+    }
+    EXPECT_EQ(factorings(), 4U);
+    EXPECT_EQ(signatures_with_d(), 4U);
+}
+
+TEST_F(RepeatedSigning, FurtherKeysWaitForASlot) {
+    const std::vector<Signer> signers(6);
+    for (int round = 0; round < 10; round++) {
+        for (const Signer &signer : signers)
+            expect_agreement(signer, 2);
+    }
+    EXPECT_EQ(factorings(), 4U);
+    expect_agreement(signers[5], 128);
+    EXPECT_EQ(factorings(), 5U);
+    const uint32_t before = signatures_with_d();
+    for (const int kept : {1, 2, 3, 5})
+        expect_agreement(signers[kept]);
+    EXPECT_EQ(signatures_with_d(), before);
+    expect_agreement(signers[0]);
+    EXPECT_EQ(signatures_with_d(), before + 1);
+}
+
+TEST_F(RepeatedSigning, KeysThatDoNotFactorAreTriedOnce) {
+    Signer signer;
+    expect_agreement(signer, 2);
+    sgx_rsa3072_key_t wrong_d = signer.ours;
+    wrong_d.d[5] ^= 1;
+    const Bytes data = random_bytes(20);
+    const Bytes first = sign(wrong_d, data);
+    EXPECT_NE(first, sign(signer.ours, data));
+    for (int round = 0; round < 4; round++)
+        EXPECT_EQ(sign(wrong_d, data), first);
+
+    signer.ours.e[0] = 3;
+    expect_agreement(signer, 5);
+    std::memset(signer.ours.e, 0, sizeof signer.ours.e); // not tried at all
+    expect_agreement(signer, 5);
+    expect_agreement(Signer(host::Key::rsa(1024, 65537, 3)), 5);
+    EXPECT_EQ(factorings(), 4U);
+    EXPECT_EQ(signatures_with_d(), 21U);
+}
+
+TEST_F(RepeatedSigning, ThePrimesNeverSeeTheSameInput) {
+    const Signer signer;
+    std::set<uint64_t> inputs;
+    expect_agreement(signer);
+    for (int round = 0; round < 70; round++) {
+        expect_agreement(signer);
+        inputs.insert(relay.call<uint64_t>("last_crt_input"));
+    }
+    EXPECT_EQ(inputs.size(), 70U);
+}
+
+TEST_F(RepeatedSigning, AFaultyResultIsReplaced) {
+    const Signer signer;
+    expect_agreement(signer, 2);
+    relay("spoil_crt_result");
+    expect_agreement(signer, 3);
+    EXPECT_EQ(signatures_with_d(), 2U);
+}
+
+TEST_F(RepeatedSigning, ThreadsShareKeys) {
+    const std::vector<Signer> signers(2);
+    std::vector<std::jthread> threads;
+    for (int i = 0; i < 4; i++)
+        threads.emplace_back([&, i] { expect_agreement(signers[i % 2], 200); });
+    threads.clear();
+    EXPECT_EQ(factorings(), 2U);
+    const uint32_t before = signatures_with_d();
+    for (const Signer &signer : signers)
+        expect_agreement(signer);
+    EXPECT_EQ(signatures_with_d(), before);
 }
 
 } // namespace

@@ -148,7 +148,8 @@ TEST_F(Care, AFullHeapIsAnErrorAndLeaksNothing) {
     expect_to_survive_a_full_heap([&] { return relay("sgx_ecdsa_sign", data, 9, key, tag, curve); });
     expect_to_survive_a_full_heap(
         [&] { return relay("sgx_ecdsa_verify", data, 9, point, tag, std::ref(result), curve); });
-    ASSERT_OK(relay("sgx_rsa3072_verify", data, 9, checking_key, output, std::ref(result))); // keeps the key
+    // Keeps the key, and fills its caches, which a signature above the modulus would not reach.
+    ASSERT_OK(relay("sgx_rsa3072_verify", data, 9, checking_key, Bytes(384), std::ref(result)));
     expect_to_survive_a_full_heap(
         [&] { return relay("sgx_rsa3072_sign_ex", data, 9, signing_key, checking_key, output); });
     expect_to_survive_a_full_heap([&] { return make_rsa_key(); }, [&] { relay("sgx_free_rsa_key", handle); });
@@ -157,12 +158,52 @@ TEST_F(Care, AFullHeapIsAnErrorAndLeaksNothing) {
     expect_to_survive_a_full_heap([&] { return decrypt(); });
 }
 
+TEST_F(Care, RepeatedSigningFallsBackWhenAnAllocationFails) {
+    const host::Key small = host::Key::rsa(512);
+    const sgx_rsa3072_key_t whole = small.signing_key();
+    const auto blocks = relay.call<int32_t>("live_blocks");
+    const auto sign_failing_at = [&, expected = small.sign(data)](int number) {
+        relay("fail_allocation", number);
+        Bytes signature(384);
+        EXPECT_OK(relay("sgx_rsa3072_sign", data, data.size(), whole, signature)) << number;
+        EXPECT_EQ(Bytes(signature.begin(), signature.begin() + 64), expected) << number;
+        EXPECT_EQ(relay.call<int32_t>("live_blocks"), blocks) << number;
+        return relay.call<uint32_t>("signatures_with_d");
+    };
+    sign_failing_at(0);
+    sign_failing_at(20); // while factoring, which is then tried again
+    uint32_t with_d = sign_failing_at(0);
+    EXPECT_EQ(relay.call<uint32_t>("factorings"), 2U);
+    int number = 1;
+    while (sign_failing_at(number) == ++with_d)
+        number++;
+    EXPECT_GT(number, 20);
+}
+
+TEST_F(Care, RepeatedSigningFitsTheHeapOfSigningWithD) {
+    const host::Key full = host::Key::rsa(3072, 3);
+    const sgx_rsa3072_key_t whole = full.signing_key();
+    Bytes signature(384);
+    ASSERT_OK(relay("sgx_rsa3072_sign", data, data.size(), whole, signature));
+    relay("limit_heap", relay.call<size_t>("peak_heap"));
+    for (int round = 0; round < 12; round++) {
+        EXPECT_OK(relay("sgx_rsa3072_sign", data, data.size(), whole, signature));
+        EXPECT_EQ(signature, full.sign(data));
+    }
+    EXPECT_LE(relay.call<uint32_t>("factorings"), 4U);
+}
+
 TEST_F(Care, TheObserverSeesCarelessCode) {
     relay("watch_for", key);
     relay("leave_on_stack");
     EXPECT_EQ(sightings(), 1U);
     relay("leave_on_heap");
     EXPECT_EQ(sightings(), 2U);
+    relay("search_statics");
+    EXPECT_EQ(sightings(), 2U);
+    relay("leave_in_statics");
+    relay("search_statics");
+    EXPECT_EQ(sightings(), 3U);
 }
 
 TEST_F(Care, SymmetricKeysAndPlaintextAreWiped) {
@@ -203,6 +244,24 @@ TEST_F(Care, PrivateKeysAreWiped) {
         EXPECT_OK(decrypt());
         EXPECT_OK(relay("sgx_free_rsa_key", handle));
         EXPECT_EQ(sightings(), 0U);
+    }
+}
+
+TEST_F(Care, RecoveredPrimesAreWiped) {
+    const host::Key full = host::Key::rsa(3072);
+    const sgx_rsa3072_key_t whole = full.signing_key();
+    const Bytes hash = host::digest("SHA256", bytes_of(whole));
+    const Bytes cipher_key(hash.begin() + 16, hash.end());
+    for (const Bytes &secret : {full.part("rsa-factor1", 192), full.part("rsa-factor2", 192),
+                                full.part("rsa-exponent1", 192), bytes_of(whole.d), cipher_key}) {
+        const Relay enclave;
+        enclave("watch_for", Bytes(secret.end() - 16, secret.end())); // p - 1 has these bytes too
+        for (int round = 0; round < 3; round++)
+            EXPECT_OK(enclave("sgx_rsa3072_sign", data, 9, whole, output));
+        enclave("search_statics");
+        EXPECT_EQ(enclave.call<uint32_t>("sightings"), 0U);
+        EXPECT_EQ(enclave.call<uint32_t>("signatures_with_d"), 1U);
+        EXPECT_EQ(enclave.call<int32_t>("live_blocks"), 0);
     }
 }
 

@@ -1,6 +1,7 @@
 /* RSA-3072 signatures: PKCS #1 v1.5 with SHA-256. */
 #include "arguments.h"
 #include "openssl_support.h"
+#include "rsa_crt.h"
 #include "rsa_key.h"
 #include "secret.h"
 
@@ -36,6 +37,17 @@ static sgx_status_t verify_digest(const sgx_sha256_hash_t digest, const sgx_rsa3
     return status;
 }
 
+static sgx_status_t sign_with_d(const sgx_sha256_hash_t digest, const sgx_rsa3072_key_t *key,
+                                sgx_rsa3072_signature_t signature) {
+    RSA *signer = nsgx_rsa_key(key->mod, sizeof key->mod, key->e, sizeof key->e, key->d, sizeof key->d);
+    if (signer == NULL)
+        return SGX_ERROR_INVALID_PARAMETER;
+    unsigned size = 0;
+    const bool made = RSA_sign(NID_sha256, digest, SGX_SHA256_HASH_SIZE, signature, &size, signer) == 1;
+    RSA_free(signer);
+    return nsgx_status_of(made);
+}
+
 sgx_status_t sgx_rsa3072_sign_ex(const uint8_t *data, uint32_t size, const sgx_rsa3072_key_t *key,
                                  const sgx_rsa3072_public_key_t *public_key,
                                  sgx_rsa3072_signature_t *signature) {
@@ -44,15 +56,12 @@ sgx_status_t sgx_rsa3072_sign_ex(const uint8_t *data, uint32_t size, const sgx_r
     sgx_sha256_hash_t digest;
     sgx_sha256_msg(data, size, &digest);
 
-    RSA *signer = nsgx_rsa_key(key->mod, sizeof key->mod, key->e, sizeof key->e, key->d, sizeof key->d);
-    if (signer == NULL)
-        return nsgx_rsa_outcome(SGX_ERROR_INVALID_PARAMETER);
     sgx_rsa3072_signature_t made = {0};
-    unsigned made_size = 0;
-    bool good = RSA_sign(NID_sha256, digest, sizeof digest, made, &made_size, signer) == 1;
-    RSA_free(signer);
-
-    sgx_status_t status = nsgx_status_of(good);
+    sgx_status_t status =
+        nsgx_rsa_sign_by_crt(digest, key, made) ? SGX_SUCCESS : sign_with_d(digest, key, made);
+    if (status == SGX_ERROR_INVALID_PARAMETER)
+        return nsgx_rsa_outcome(status);
+    bool good = status == SGX_SUCCESS;
     if (good && public_key != NULL) {
         verify_digest(digest, public_key, made, &good);
         status = good ? SGX_SUCCESS : SGX_ERROR_INVALID_PARAMETER;

@@ -2,9 +2,11 @@
 
 find_package(OpenSSL 3 REQUIRED)
 
-nsgx_add_enclave(relay EDL relay.edl SOURCES relay.c observer.c CONFIG relay.config.xml
+nsgx_add_enclave(relay EDL relay.edl SOURCES relay.c observer.c rsa_probe.c CONFIG relay.config.xml
     KEY "${PROJECT_SOURCE_DIR}/data/sealing/signing-key.pem")
-target_link_options(relay PRIVATE LINKER:--wrap=malloc,--wrap=free)
+target_link_options(relay PRIVATE LINKER:--wrap=malloc,--wrap=free
+    LINKER:--wrap=nsgx_rsa_factor,--wrap=nsgx_tcrypto_RSA_sign,--wrap=nsgx_tcrypto_RSA_private_encrypt)
+target_compile_definitions(relay PRIVATE WITH_RSA_PROBE)
 
 nsgx_add_enclave(relay_old_processor EDL relay.edl SOURCES relay.c observer.c old_processor.c
     CONFIG relay.config.xml)

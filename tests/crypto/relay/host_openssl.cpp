@@ -109,8 +109,17 @@ Key Key::p256(const sgx_ec256_public_t &point) {
     return Key(from_parameters("EC", parameters));
 }
 
-Key Key::rsa(size_t bits) {
-    return Key(EVP_PKEY_Q_keygen(nullptr, nullptr, "RSA", bits));
+Key Key::rsa(size_t bits, unsigned exponent, int primes) {
+    const OSSL_PARAM parameters[] = {OSSL_PARAM_construct_size_t(OSSL_PKEY_PARAM_RSA_BITS, &bits),
+                                     OSSL_PARAM_construct_uint(OSSL_PKEY_PARAM_RSA_E, &exponent),
+                                     OSSL_PARAM_construct_int(OSSL_PKEY_PARAM_RSA_PRIMES, &primes),
+                                     OSSL_PARAM_construct_end()};
+    const auto context = own(EVP_PKEY_CTX_new_from_name(nullptr, "RSA", nullptr), EVP_PKEY_CTX_free);
+    EVP_PKEY *key = nullptr;
+    require(EVP_PKEY_keygen_init(context.get()) == 1 &&
+            EVP_PKEY_CTX_set_params(context.get(), parameters) == 1 &&
+            EVP_PKEY_generate(context.get(), &key) == 1);
+    return Key(key);
 }
 
 Key Key::rsa(const Bytes &little_endian_modulus, uint32_t exponent) {
@@ -134,6 +143,30 @@ sgx_ec256_public_t Key::point() const {
     std::memcpy(point.gx, part(OSSL_PKEY_PARAM_EC_PUB_X, 32).data(), 32);
     std::memcpy(point.gy, part(OSSL_PKEY_PARAM_EC_PUB_Y, 32).data(), 32);
     return point;
+}
+
+sgx_rsa3072_key_t Key::signing_key(bool modulo_phi) const {
+    const auto scratch = own(BN_CTX_new(), BN_CTX_free);
+    const auto number = [&](const char *name) {
+        return own(BN_lebin2bn(part(name, 384).data(), 384, nullptr), BN_free);
+    };
+    const auto order = own(BN_dup(BN_value_one()), BN_free), common = own(BN_new(), BN_free);
+    for (const char *name : {"rsa-factor1", "rsa-factor2", "rsa-factor3"}) {
+        BIGNUM *found = nullptr;
+        if (!EVP_PKEY_get_bn_param(key_.get(), name, &found))
+            break;
+        const auto prime = own(found, BN_free);
+        require(BN_sub_word(prime.get(), 1) &&
+                BN_gcd(common.get(), order.get(), prime.get(), scratch.get()) &&
+                BN_mul(order.get(), order.get(), prime.get(), scratch.get()) &&
+                (modulo_phi || BN_div(order.get(), nullptr, order.get(), common.get(), scratch.get())));
+    }
+    const auto d = own(BN_mod_inverse(nullptr, number("e").get(), order.get(), scratch.get()), BN_free);
+    sgx_rsa3072_key_t key{};
+    BN_bn2lebinpad(number("n").get(), key.mod, sizeof key.mod);
+    BN_bn2lebinpad(number("e").get(), key.e, sizeof key.e);
+    BN_bn2lebinpad(d.get(), key.d, sizeof key.d);
+    return key;
 }
 
 Bytes Key::sign(const Bytes &data) const {

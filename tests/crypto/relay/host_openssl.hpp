@@ -22,12 +22,15 @@ class Key {
 public:
     static Key p256();
     static Key p256(const sgx_ec256_public_t &point);
-    static Key rsa(size_t bits);
+    static Key rsa(size_t bits, unsigned exponent = 65537, int primes = 2);
     static Key rsa(const Bytes &little_endian_modulus, uint32_t exponent);
 
     /// A part of the key, by OpenSSL's name, as a little-endian number.
     Bytes part(const char *name, size_t size) const;
     sgx_ec256_public_t point() const;
+
+    /// With d reduced modulo lcm(p - 1, q - 1), or modulo (p - 1)(q - 1).
+    sgx_rsa3072_key_t signing_key(bool modulo_phi = false) const;
 
     /// With SHA-256. ECDSA signatures are in Intel's form.
     Bytes sign(const Bytes &data) const;

@@ -11,6 +11,7 @@ static _Thread_local bool observing;
 static _Thread_local uint32_t allocations_until_failure;
 static _Atomic uint32_t requested_failure;
 static _Atomic int32_t blocks;
+static _Atomic size_t heap_used, heap_peak, heap_limit = SIZE_MAX;
 
 static bool watching;
 static uint8_t watched[16];
@@ -31,10 +32,15 @@ void *__wrap_malloc(size_t size) {
         return __real_malloc(size);
     if (allocations_until_failure > 0 && --allocations_until_failure == 0)
         return NULL;
+    if (heap_used + size > heap_limit)
+        return NULL;
     size_t *header = __real_malloc(HEADER_SIZE + size);
     if (header == NULL)
         return NULL;
     blocks++;
+    heap_used += size;
+    if (heap_used > heap_peak)
+        heap_peak = heap_used;
     *header = size;
     return memset((uint8_t *)header + HEADER_SIZE, 0,
                   size); /* an earlier owner's bytes are not this call's */
@@ -46,6 +52,7 @@ void __wrap_free(void *block) {
         if (watching)
             search(block, *header);
         blocks--;
+        heap_used -= *header;
         block = header;
     }
     __real_free(block);
@@ -86,6 +93,19 @@ uint32_t sightings(void) {
     return seen;
 }
 
+void search_statics(void) {
+    extern const uint8_t __bss_start[] __attribute__((visibility("hidden")));
+    extern const uint8_t _end[] __attribute__((visibility("hidden")));
+    search(__bss_start, (uintptr_t)_end - (uintptr_t)__bss_start);
+    seen--; /* `watched` itself */
+}
+
+void leave_in_statics(void) {
+    static uint8_t copy[sizeof watched];
+    memcpy(copy, watched, sizeof watched);
+    __asm__ volatile("" : : "r"(copy) : "memory");
+}
+
 void leave_on_stack(void) {
     uint8_t copy[256];
     memcpy(copy, watched, sizeof watched);
@@ -102,4 +122,12 @@ void fail_allocation(uint32_t number) {
 
 int32_t live_blocks(void) {
     return blocks;
+}
+
+size_t peak_heap(void) {
+    return heap_peak;
+}
+
+void limit_heap(size_t size) {
+    heap_limit = size;
 }

@@ -1,6 +1,7 @@
 /* Calls a function of libsgx_tcrypto or libsgx_tservice by name, under the eye of observer.c. */
 #include "observer.h"
 #include "relay_t.h"
+#include "rsa_probe.h"
 
 #include <sgx_dh.h>
 #include <sgx_secure_align_api.h>
@@ -53,6 +54,10 @@ static const struct {
     F(sgx_aligned_malloc), F(sgx_aligned_free), F(sgx_get_aligned_ptr),
 
     F(watch_for), F(sightings), F(leave_on_stack), F(leave_on_heap), F(fail_allocation), F(live_blocks),
+    F(search_statics), F(leave_in_statics), F(limit_heap), F(peak_heap),
+#ifdef WITH_RSA_PROBE
+    F(factorings), F(signatures_with_d), F(last_crt_input), F(spoil_crt_result),
+#endif
 };
 /* clang-format on */
 
