@@ -50,7 +50,7 @@ install() {
 
 # configure SOURCE FOLDER [OPTION...]
 configure() {
-    cmake -S "$1" -B "$2" -G Ninja --log-level=NOTICE -Wno-dev --no-warn-unused-cli "${@:3}" | { grep -v '^-- ' || true; }
+    cmake -S "$1" -B "$2" -G Ninja --log-level=NOTICE -Wno-dev "${@:3}" | { grep -v '^-- ' || true; }
 }
 
 # build_sdk [OPTION...]

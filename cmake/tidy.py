@@ -32,7 +32,9 @@ def main() -> int:
         Path(database, "compile_commands.json").write_text(text)
 
         def check(source: str) -> bool:
-            tidy = ["clang-tidy", "--quiet", "-p", database, "--extra-arg=-w", source]
+            # CMake leaves the standard out where it is GCC's default, which is not Clang's.
+            default = ["--extra-arg-before=-std=gnu++17"] if source.endswith(".cpp") else []
+            tidy = ["clang-tidy", "--quiet", "-p", database, "--extra-arg=-w", *default, source]
             result = subprocess.run(tidy, capture_output=True, text=True, check=False)
             if result.returncode != 0:
                 print(result.stdout or result.stderr, flush=True)

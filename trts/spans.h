@@ -50,7 +50,9 @@ void spans_remove(span_list *list, uint64_t start, uint64_t end);
 /* Joins neighbours that are alike. */
 void spans_join(span_list *list);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared */
 #define FOR_EACH_SPAN(name, list, from, to)                                                                  \
     for (span *name = spans_from(list, from); name && name->start < (to); name = name->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #pragma GCC visibility pop

@@ -31,8 +31,10 @@ struct AppThread {
     }
 
     Binding &binding_for(sgx_enclave_id_t id) {
-        if (latest && latest->enclave->id() == id && !latest->enclave->is_closed())
-            return *latest;
+        return latest && latest->enclave->id() == id && !latest->enclave->is_closed() ? *latest : look_up(id);
+    }
+
+    [[gnu::cold]] Binding &look_up(sgx_enclave_id_t id) {
         auto found = bindings.find(id);
         if (found == bindings.end() || found->second.enclave->is_closed()) {
             std::shared_ptr<Enclave> enclave = registry::find(id);
@@ -58,9 +60,7 @@ namespace {
 // exit handlers, which may still call an enclave.
 thread_local AppThread *current_thread = nullptr;
 
-AppThread &this_thread() {
-    if (current_thread)
-        return *current_thread;
+[[gnu::cold]] AppThread &adopt_thread() {
     static const pthread_key_t key = [] {
         pthread_key_t made{};
         const auto destroy = [](void *) { delete std::exchange(current_thread, nullptr); };
@@ -71,6 +71,11 @@ AppThread &this_thread() {
     current_thread = new AppThread;
     pthread_setspecific(key, current_thread);
     return *current_thread;
+}
+
+AppThread &this_thread() {
+    AppThread *thread = current_thread;
+    return thread ? *thread : adopt_thread();
 }
 
 } // namespace

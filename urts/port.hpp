@@ -8,7 +8,7 @@
 namespace nsgx {
 
 struct Message {
-    uint32_t kind = 0;
+ uint64_t kind = 0;
     std::array<uint64_t, 3> values{};
 };
 
