@@ -11,7 +11,7 @@
 #define LIFELINE NSGX_CELL_FD(NSGX_FILE_LIFELINE)
 
 _Static_assert(NSGX_HOME_SIZE == 0x7000 && sizeof(cell_thread) + 64 <= 1024, "see switch.S");
-_Static_assert(offsetof(nsgx_plan, control_home) == 0, "see switch.S");
+_Static_assert(offsetof(nsgx_plan, control_home) == 0 && offsetof(cell_thread, mailbox) == 0, "see switch.S");
 
 static void require(long result, const char *action) {
     nsgx_require(MONITOR, result, action);

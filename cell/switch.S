@@ -23,6 +23,8 @@ function cell_code
 /* nsgx_gate. In: operands in RDI, RSI and RDX, the leaf in RCX, the cell_thread in R8.
  * Builds an nsgx_registers on the home's stack, as if the enclave had used `syscall`. */
 function cell_gate
+    mov (%r8), %rax             /* the mailbox: taking its line now overlaps with the way to the reply */
+    prefetchw (%rax)
     pop %r11
     mov %rsp, %r10
     mov %r8, %rsp

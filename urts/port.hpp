@@ -20,7 +20,10 @@ public:
 
     nsgx_mailbox &mailbox() const { return *mailbox_; }
 
-    /// False, with nothing posted, if the last reply no longer stands.
+    /// Starts taking the mailbox's line from the cell's CPU. For just before a post, or the cell takes it back.
+ void prepare() const { __asm__ volatile("prefetchw %0" : : "m"(mailbox_->kind)); }
+
+ /// False, with nothing posted, if the last reply no longer stands.
     bool post(const Message &request) {
         if (nsgx_bell_number(&mailbox_->to_app) != number_)
             return false;
