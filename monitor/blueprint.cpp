@@ -5,7 +5,6 @@
 #include "monitor/platform.hpp"
 #include "support/error.hpp"
 
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -19,15 +18,14 @@ constexpr uint64_t max_file_size = 16ULL << 30;
 constexpr uint64_t max_slot_count = 1 << 14;
 constexpr uint32_t max_ssa_frame_pages = 256;
 
-Mapping copy_of(const Descriptor &file) {
+Bytes copy_of(const Descriptor &file) {
     struct stat status {};
     if (fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
         fail(SGX_ERROR_INVALID_ENCLAVE, "the enclave is empty, or not a regular file");
     if (static_cast<uint64_t>(status.st_size) > max_file_size)
         fail(SGX_ERROR_OUT_OF_EPC, "the enclave's file is over the limit of {} GiB", max_file_size >> 30);
 
-    Mapping copy(0, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0,
-                 "copy the enclave's file");
+    Bytes copy(status.st_size);
     for (size_t done = 0; done < copy.size();) {
         const ssize_t count = pread(file.get(), copy.data() + done, copy.size() - done, done);
         if (count < 0)
@@ -91,7 +89,7 @@ Blueprint::Blueprint(const nsgx_monitor_request &request, const Descriptor &file
 }
 
 void Blueprint::read_image() {
-    const Image &image = image_.emplace(load_image(content_.bytes(), true));
+    const Image &image = image_.emplace(load_image(content_, true));
     if (image.elrange && image.elrange->image_address != request_.image_address)
         fail(SGX_ERROR_INVALID_PARAMETER, "the enclave must be loaded at {:#x}",
              image.elrange->image_address);
@@ -104,7 +102,7 @@ void Blueprint::read_image() {
 }
 
 void Blueprint::read_page_list() {
-    const ByteView file = content_.bytes();
+    const ByteView file = content_;
     const auto list = record_at<nsgx_page_list>(file, 0);
     if (list.run_count > image_limits::run_count || list.image_size > image_limits::added_size)
         fail(SGX_ERROR_OUT_OF_EPC, "the page list is over the monitor's limits");

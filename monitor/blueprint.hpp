@@ -4,7 +4,7 @@
 #include "abi/monitor.h"
 #include "image/image.hpp"
 #include "monitor/keys.hpp"
-#include "support/mapping.hpp"
+#include "support/descriptor.hpp"
 
 namespace nsgx {
 
@@ -33,7 +33,7 @@ private:
     void find_gaps(const std::vector<PageRun> &added_runs);
 
     nsgx_monitor_request request_;
-    Mapping content_;
+    Bytes content_;
     std::optional<Image> image_;
     std::vector<PageRun> runs_; ///< in the order of measurement
     std::vector<PageRun> present_runs_;

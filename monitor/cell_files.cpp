@@ -1,6 +1,7 @@
 #include "monitor/cell_files.hpp"
 
 #include "support/error.hpp"
+#include "support/mapping.hpp"
 #include "support/socket.hpp"
 
 #include <fcntl.h>

@@ -6,6 +6,7 @@
 #include "support/error.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -27,6 +28,10 @@ void prepare_process() {
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, nullptr);
     signal(SIGCHLD, SIG_DFL);
+
+    // Each creation copies a file. Fresh pages for that would take longer than the copying.
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
 
     // Each enclave takes three descriptors, and its shared memory is large, sparse files.
     for (const auto resource : {RLIMIT_NOFILE, RLIMIT_FSIZE}) {

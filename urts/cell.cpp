@@ -91,10 +91,13 @@ Cell::~Cell() {
     if (!channel_)
         return;
     stop("the enclave was destroyed");
-    // The monitor's last reply comes once the process is gone, and its memory with it.
-    if (!end_confirmed_ && !shares_app_memory())
-        answer(Audience::asked, "ending a cell",
-               [&] { return static_cast<sgx_status_t>(channel_->receive().status); });
+    if (end_confirmed_ || shares_app_memory())
+        return;
+    // The monitor's last reply comes once the process is gone, and its memory with it. Ours goes meanwhile.
+    lender_.reset();
+    placement_.release();
+    answer(Audience::asked, "ending a cell",
+           [&] { return static_cast<sgx_status_t>(channel_->receive().status); });
 }
 
 void Cell::stop(const std::string &cause) {

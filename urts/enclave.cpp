@@ -33,7 +33,8 @@ Mapping map_file(const Descriptor &file) {
     return {0, static_cast<size_t>(status.st_size), PROT_READ, MAP_PRIVATE, file.get(), 0, "read the file"};
 }
 
-void check_abi(const Image &image) {
+/// 0 for an enclave that Intel's SDK built.
+uint32_t abi_version(const Image &image) {
     uint32_t needed = 0;
     if (const auto note = image.find_note(NSGX_NOTE_OWNER, NSGX_NOTE_ABI);
         note && note->size() >= sizeof needed)
@@ -41,6 +42,7 @@ void check_abi(const Image &image) {
     if (needed > NSGX_ABI_VERSION)
         fail(SGX_ERROR_INVALID_VERSION,
              "it was built with a newer NestedSGX than this runtime, " NSGX_VERSION);
+    return needed;
 }
 
 Placement place(const Image &image) {
@@ -55,10 +57,11 @@ Placement place(const Image &image) {
 Enclave::Enclave(const EnclaveSource &source)
     : id_(next_id()), name_(source.name), file_(map_file(source.file)), debug_(source.debug) {
     const Image image = load_image(file_.bytes(), true);
-    check_abi(image);
     sdk_version_ = image.sdk_version;
     uses_edmm_ = image.uses_edmm;
-    protections_ = image.protections;
+    // Our runtime protects its own pages, and so does Intel's if it has dynamic memory.
+    if (abi_version(image) == 0 && !uses_edmm_)
+        protections_ = image.protections;
 
     nsgx_monitor_request request{};
     request.kind = NSGX_MONITOR_LOAD_IMAGE;
@@ -90,8 +93,7 @@ void Enclave::initialise() {
         fail(status == SGX_ERROR_ENCLAVE_CRASHED ? status : SGX_ERROR_UNEXPECTED,
              "its runtime did not initialise ({:#06x})", static_cast<unsigned>(status));
 
-    // With dynamic memory the enclave does this itself.
-    for (const Protection &pages : uses_edmm_ ? std::vector<Protection>() : protections_) {
+    for (const Protection &pages : protections_) {
         const uint64_t address = cell_->placement().image().address + pages.offset;
         if (cell_->command({NSGX_COMMAND_PROTECT_PAGES, {address, pages.size, pages.permissions}}) != 0)
             fail(SGX_ERROR_MEMORY_MAP_FAILURE, "cannot protect its pages at offset {:#x}", pages.offset);

@@ -25,6 +25,12 @@ public:
     /// The shared heap's pages, which may outlive the rest.
     Mapping take_shared_heap();
 
+    /// Unmaps everything now.
+    void release() {
+        image_ = {};
+        area_mapping_ = {};
+    }
+
     /// In a forked child, which may have reused the addresses that it did not inherit.
     void abandon_image() { image_.abandon(); }
 
