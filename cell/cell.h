@@ -56,7 +56,7 @@ typedef struct cell_vectors {
 } cell_vectors;
 
 typedef struct cell_message {
- uint64_t kind;
+    uint64_t kind;
     uint64_t values[3];
 } cell_message;
 

@@ -178,7 +178,7 @@ void *Call::stage(void *pointer_slot, size_t size, unsigned direction) {
 sgx_status_t Call::run(int entry, const OcallTable *table, const void *argument) {
     if (!slot_->has_thread)
         enclave_->prepare_slot(*slot_);
- slot_->port.prepare();
+    slot_->port.prepare();
     return enclave_->call(*slot_, entry, table, reinterpret_cast<uint64_t>(argument));
 }
 

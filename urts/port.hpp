@@ -8,7 +8,7 @@
 namespace nsgx {
 
 struct Message {
- uint64_t kind = 0;
+    uint64_t kind = 0;
     std::array<uint64_t, 3> values{};
 };
 
@@ -20,10 +20,11 @@ public:
 
     nsgx_mailbox &mailbox() const { return *mailbox_; }
 
-    /// Starts taking the mailbox's line from the cell's CPU. For just before a post, or the cell takes it back.
- void prepare() const { __asm__ volatile("prefetchw %0" : : "m"(mailbox_->kind)); }
+    /// Starts taking the mailbox's line from the cell's CPU. For just before a post, or the cell takes it
+    /// back.
+    void prepare() const { __asm__ volatile("prefetchw %0" : : "m"(mailbox_->kind)); }
 
- /// False, with nothing posted, if the last reply no longer stands.
+    /// False, with nothing posted, if the last reply no longer stands.
     bool post(const Message &request) {
         if (nsgx_bell_number(&mailbox_->to_app) != number_)
             return false;
