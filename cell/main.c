@@ -48,12 +48,14 @@ static void take_signals(const cell_thread *control) {
     enum {
         has_restorer = 0x04000000
     }; /* the kernel insists, though no handler returns */
-    const struct {
+    struct {
         const void *handler;
         uint64_t flags;
         const void *restorer;
         uint64_t mask;
-    } action = {cell_signal_entry, SA_SIGINFO | SA_ONSTACK | SA_NODEFER | has_restorer, NULL, 0};
+    } action = {.flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | has_restorer};
+    /* Not in the initialiser, which a compiler may turn into data that needs relocating. */
+    action.handler = cell_signal_entry;
 
     require(cell_use_home_for_signals(control), "set a signal stack");
     uint64_t blocked = ~0UL;
