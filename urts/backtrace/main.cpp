@@ -75,11 +75,18 @@ std::string demangled(const char *name) {
     return plain ? plain.get() : name;
 }
 
-/// The innermost function that was inlined at that address, if any.
-const char *inlined_function(Dwfl_Module *module, Dwarf_Addr address) {
-    Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias), *scopes = nullptr;
-    const int count = unit ? dwarf_getscopes(unit, address - bias, &scopes) : 0;
+/// Searches the units, since libdw's own look-up needs .debug_aranges, which Clang leaves out.
+Dwarf_Die *unit_at(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr &bias) {
+    Dwarf_Die *unit = dwfl_module_nextcu(module, nullptr, &bias);
+    while (unit && dwarf_haspc(unit, address - bias) != 1)
+        unit = dwfl_module_nextcu(module, unit, &bias);
+    return unit;
+}
+
+/// The innermost function that was inlined at that address of the unit's, if any.
+const char *inlined_function(Dwarf_Die *unit, Dwarf_Addr address) {
+    Dwarf_Die *scopes = nullptr;
+    const int count = dwarf_getscopes(unit, address, &scopes);
     const std::unique_ptr<Dwarf_Die, decltype(&free)> owned(scopes, free);
     for (int index = 0; index < count; index++)
         if (dwarf_tag(&scopes[index]) == DW_TAG_inlined_subroutine)
@@ -90,11 +97,15 @@ const char *inlined_function(Dwfl_Module *module, Dwarf_Addr address) {
 std::string describe_frame(Dwfl_Module *module, uint64_t base, Dwarf_Addr address) {
     const char *symbol = dwfl_module_addrname(module, address);
     std::string text = symbol ? demangled(symbol) : format("offset {:#x}", address - base);
-    if (const char *inlined = inlined_function(module, address))
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = unit_at(module, address, bias);
+    if (!unit)
+        return text;
+    if (const char *inlined = inlined_function(unit, address - bias))
         text = format("{}, inlined in {}", inlined, text);
     int number = 0;
-    if (Dwfl_Line *line = dwfl_module_getsrc(module, address))
-        if (const char *file = dwfl_lineinfo(line, nullptr, &number, nullptr, nullptr, nullptr))
+    if (Dwarf_Line *line = dwarf_getsrc_die(unit, address - bias); line && dwarf_lineno(line, &number) == 0)
+        if (const char *file = dwarf_linesrc(line, nullptr, nullptr))
             text += format(" at {}:{}", file, number);
     return text;
 }
