@@ -1,3 +1,6 @@
-add_executable(nsgx main.cpp info.cpp)
-target_link_libraries(nsgx PRIVATE nsgx_backend)
+find_package(CLI11 REQUIRED)
+
+file(GLOB commands CONFIGURE_DEPENDS *.cpp)
+add_executable(nsgx ${commands})
+target_link_libraries(nsgx PRIVATE nsgx_backend CLI11::CLI11)
 nsgx_stage_target(bin nsgx)

@@ -1,8 +1,12 @@
+// The subcommands of nsgx. Each is a file of its own and a row of the table in main.cpp.
+//
+// A command gets its own name as argv[0], answers --help itself, and returns the exit status: 2 for a wrong
+// command line. main prints any exception that escapes, and exits with 1.
 #pragma once
 
 namespace nsgx {
 
-/// Prints what this machine offers. Returns the exit status: 1 if enclaves cannot run.
-int run_info();
+/// Prints what this machine offers. Returns 1 if enclaves cannot run.
+int run_info(int argc, char **argv);
 
 } // namespace nsgx

@@ -58,7 +58,14 @@ void print_protection(nsgx_level level) {
 
 } // namespace
 
-int run_info() {
+int run_info(int argc, char **argv) {
+    if (argc > 1) {
+        const bool wants_help = argv[1] == std::string_view("--help") || argv[1] == std::string_view("-h");
+        if (!wants_help)
+            std::fprintf(stderr, "nsgx info: unexpected '%s'\n", argv[1]);
+        std::fputs("usage: nsgx info\n", wants_help ? stdout : stderr);
+        return wants_help ? 0 : 2;
+    }
     print_machine();
     try {
         check_machine();

@@ -1,35 +1,52 @@
 #include "cli/commands.hpp"
 
 #include <cstdio>
+#include <exception>
 #include <string_view>
 
 namespace {
 
-constexpr const char *usage = R"(usage: nsgx COMMAND
+struct Command {
+    const char *name;
+    const char *summary;
+    int (*run)(int argc, char **argv);
+};
 
-  info       what this machine offers an enclave, and what protection that gives
-  --version
-  --help
+constexpr Command commands[] = {
+    {"info", "what this machine offers an enclave, and what protection that gives", nsgx::run_info},
+};
 
-example: NSGX_MODE=shared nsgx info
-)";
+void print_usage(std::FILE *stream) {
+    std::fputs("usage: nsgx COMMAND [--help]\n\n", stream);
+    for (const Command &command : commands)
+        std::fprintf(stream, "  %-10s %s\n", command.name, command.summary);
+    std::fputs("  --version\n  --help\n\nexample: NSGX_MODE=shared nsgx info\n", stream);
+}
 
 } // namespace
 
 int main(int argc, char **argv) {
-    const std::string_view command = argc > 1 ? argv[1] : "";
-    if (const std::string_view last = argv[argc - 1]; last == "--help" || last == "-h") {
-        std::fputs(usage, stdout);
+    const std::string_view name = argc > 1 ? argv[1] : "";
+    for (const Command &command : commands) {
+        if (name != command.name)
+            continue;
+        try {
+            return command.run(argc - 1, argv + 1);
+        } catch (const std::exception &error) {
+            std::fprintf(stderr, "nsgx %s: %s\n", command.name, error.what());
+            return 1;
+        }
+    }
+    if (name == "--help" || name == "-h") {
+        print_usage(stdout);
         return 0;
     }
-    if (argc == 2 && command == "--version") {
+    if (argc == 2 && name == "--version") {
         std::puts("nsgx " NSGX_VERSION);
         return 0;
     }
-    if (argc == 2 && command == "info")
-        return nsgx::run_info();
     if (argc > 1)
-        std::fprintf(stderr, "nsgx: unexpected '%s'\n", argv[argc - 1]);
-    std::fputs(usage, stderr);
+        std::fprintf(stderr, "nsgx: unexpected '%s'\n", argv[name == "--version" ? 2 : 1]);
+    print_usage(stderr);
     return 2;
 }
