@@ -43,11 +43,11 @@ static int write_nodes(struct file *file, size_t begin, size_t end) {
             error =
                 nsgx_pfs_seal_node(dirty[i]->bytes, stored + (i - start) * NODE_SIZE, key_of(file, dirty[i]));
         if (!error)
-            error = nsgx_pfs_host_write(file->host, dirty[start]->number, end - start, stored);
+            error = file->storage->write(file->host, dirty[start]->number, end - start, stored);
         end = start;
     }
     if (!error)
-        error = nsgx_pfs_host_flush(file->host);
+        error = file->storage->flush(file->host);
     return error;
 }
 
@@ -67,14 +67,14 @@ static int write_new_nodes(struct file *file) {
 static int journal_nodes(struct file *file, struct host_file *journal, uint64_t first, size_t count) {
     struct journal_record *records = (struct journal_record *)claim_batch(file);
     uint8_t *nodes = (uint8_t *)(records + count) - count * NODE_SIZE;
-    int error = nsgx_pfs_host_read(file->host, first, count, nodes);
+    int error = file->storage->read(file->host, first, count, nodes);
     if (error)
         return error;
     for (size_t i = 0; i < count; i++) {
         memmove(records[i].node, nodes + i * NODE_SIZE, NODE_SIZE);
         records[i].number = first + i;
     }
-    return nsgx_pfs_host_append_journal(journal, records, count * sizeof *records);
+    return file->storage->append_journal(journal, records, count * sizeof *records);
 }
 
 /* It comes last, because playing it back clears the mark, and recovery may be interrupted too. */
@@ -82,14 +82,14 @@ static int journal_header(struct file *file, struct host_file *journal) {
     struct journal_record *record = (struct journal_record *)claim_batch(file);
     record->number = 0;
     memcpy(record->node, &file->header, NODE_SIZE);
-    return nsgx_pfs_host_append_journal(journal, record, sizeof *record);
+    return file->storage->append_journal(journal, record, sizeof *record);
 }
 
 /* Step 2. */
 static int write_journal(struct file *file) {
     struct node *const *dirty = file->cache.dirty;
     struct host_file *journal;
-    int error = nsgx_pfs_host_start_journal(file->journal_path, &journal);
+    int error = file->storage->start_journal(file->host, file->journal_path, &journal);
     for (size_t end = file->cache.dirty_count; end > 0 && !error;) {
         size_t start = batch_start(dirty, 0, end);
         error = journal_nodes(file, journal, dirty[start]->number, end - start);
@@ -97,13 +97,13 @@ static int write_journal(struct file *file) {
     }
     if (!error)
         error = journal_header(file, journal);
-    int close_error = nsgx_pfs_host_close(&journal);
+    int close_error = file->storage->close_journal(&journal);
     return error ? error : close_error;
 }
 
 static int write_header(struct file *file, const struct header *header) {
-    int error = nsgx_pfs_host_write(file->host, 0, 1, header);
-    return error ? error : nsgx_pfs_host_flush(file->host);
+    int error = file->storage->write(file->host, 0, 1, header);
+    return error ? error : file->storage->flush(file->host);
 }
 
 /* Steps 2 to 4. */

@@ -25,6 +25,7 @@ enum health {
 };
 
 struct file {
+    const struct storage *storage;
     struct host_file *host;
     char *journal_path;
     bool writable;

@@ -81,33 +81,43 @@ static int transfer(sgx_status_t (*ocall)(int32_t *, void *, uint64_t, uint8_t *
     return 0;
 }
 
-int nsgx_pfs_host_read(struct host_file *file, uint64_t first, size_t count, void *nodes) {
+static int read_nodes(struct host_file *file, uint64_t first, size_t count, void *nodes) {
     return transfer(u_sgxprotectedfs_fread_node, file, first, count, nodes);
 }
 
-int nsgx_pfs_host_write(struct host_file *file, uint64_t first, size_t count, const void *nodes) {
+static int write_nodes(struct host_file *file, uint64_t first, size_t count, const void *nodes) {
     return transfer(u_sgxprotectedfs_fwrite_node, file, first, count, (uint8_t *)nodes);
 }
 
-int nsgx_pfs_host_flush(struct host_file *file) {
+static int flush(struct host_file *file) {
     uint8_t reply = 1;
     sgx_status_t status = u_sgxprotectedfs_fflush(&reply, file);
     return outcome_or(status, reply == 0, SGX_ERROR_FILE_FLUSH_FAILED);
 }
 
-int nsgx_pfs_host_start_journal(const char *path, struct host_file **journal) {
+static int start_journal(struct host_file *file, const char *path, struct host_file **journal) {
+    (void)file;
     void *handle = NULL;
     sgx_status_t status = u_sgxprotectedfs_recovery_file_open(&handle, path);
     *journal = status == SGX_SUCCESS ? handle : NULL;
     return outcome_or(status, handle != NULL, SGX_ERROR_FILE_CANT_OPEN_RECOVERY_FILE);
 }
 
-int nsgx_pfs_host_append_journal(struct host_file *journal, const void *records, size_t size) {
+static int append_journal(struct host_file *journal, const void *records, size_t size) {
     uint8_t reply = 1;
     sgx_status_t status =
         u_sgxprotectedfs_fwrite_recovery_node(&reply, journal, (uint8_t *)records, (uint32_t)size);
     return outcome_or(status, reply == 0, SGX_ERROR_FILE_CANT_WRITE_RECOVERY_FILE);
 }
+
+const struct storage nsgx_pfs_host_storage = {
+    .read = read_nodes,
+    .write = write_nodes,
+    .flush = flush,
+    .start_journal = start_journal,
+    .append_journal = append_journal,
+    .close_journal = nsgx_pfs_host_close,
+};
 
 void nsgx_pfs_host_recover(const char *path, const char *journal_path) {
     int32_t reply;

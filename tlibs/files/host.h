@@ -18,15 +18,22 @@ int nsgx_pfs_host_open(const char *path, bool read_only, struct host_file **file
 /* Closes *file, a journal too, if it is open, and clears it. */
 int nsgx_pfs_host_close(struct host_file **file);
 
-/* Move `count` neighbouring nodes: in one OCALL if `count` divides `first`. */
-int nsgx_pfs_host_read(struct host_file *file, uint64_t first, size_t count, void *nodes);
-int nsgx_pfs_host_write(struct host_file *file, uint64_t first, size_t count, const void *nodes);
+/* Where an open file's nodes and its journal are kept. */
+struct storage {
+    /* Move `count` neighbouring nodes. */
+    int (*read)(struct host_file *file, uint64_t first, size_t count, void *nodes);
+    int (*write)(struct host_file *file, uint64_t first, size_t count, const void *nodes);
 
-/* Returns once earlier writes would outlive the app. */
-int nsgx_pfs_host_flush(struct host_file *file);
+    /* No later write may be stored without the earlier ones. */
+    int (*flush)(struct host_file *file);
 
-int nsgx_pfs_host_start_journal(const char *path, struct host_file **journal);
-int nsgx_pfs_host_append_journal(struct host_file *journal, const void *records, size_t size);
+    int (*start_journal)(struct host_file *file, const char *path, struct host_file **journal);
+    int (*append_journal)(struct host_file *journal, const void *records, size_t size);
+    int (*close_journal)(struct host_file **journal);
+};
+
+/* The OCALLs of sgx_tprotected_fs.edl. Nodes move in one OCALL if `count` divides `first`. */
+extern const struct storage nsgx_pfs_host_storage;
 
 /* Has the journal played back. Only the file itself can show whether that worked. */
 void nsgx_pfs_host_recover(const char *path, const char *journal_path);

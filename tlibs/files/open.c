@@ -43,7 +43,7 @@ static int attach(struct file *file, const char *path, bool *empty) {
         return error;
     if (size < NODE_SIZE)
         return *empty ? ENOENT : SGX_ERROR_FILE_NOT_SGX_FILE;
-    error = nsgx_pfs_host_read(file->host, 0, 1, &file->header);
+    error = file->storage->read(file->host, 0, 1, &file->header);
     return error ? error : nsgx_pfs_recognise_header(&file->header);
 }
 
@@ -108,6 +108,7 @@ static int open_path(struct file *file, const char *path, enum opening opening) 
 }
 
 int nsgx_pfs_open(struct file *file, const char *path, enum opening opening) {
+    file->storage = &nsgx_pfs_host_storage;
     int error = set_names(file, path);
     if (!error)
         error = open_path(file, path, opening);

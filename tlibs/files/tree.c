@@ -22,11 +22,11 @@ static int fill_batch(struct file *file, uint64_t number) {
     size_t count = file->reads_in_a_row >= READ_AHEAD_AFTER ? BATCH_COUNT - number % BATCH_COUNT : 1;
     if (count > left)
         count = left;
-    int error = nsgx_pfs_host_read(file->host, number, count, batch->bytes);
+    int error = file->storage->read(file->host, number, count, batch->bytes);
     if (error && count > 1) {
         /* The later nodes may so far exist only in the cache. */
         count = 1;
-        error = nsgx_pfs_host_read(file->host, number, count, batch->bytes);
+        error = file->storage->read(file->host, number, count, batch->bytes);
     }
     batch->first = number;
     batch->count = error ? 0 : count;
