@@ -116,7 +116,7 @@ void nsgx_thread_exit(void) {
     trts_thread *self = trts_self();
     trts_end_tls(self);
     self->ocall = NULL;
-    self->data.last_sp = self->data.stack_base;
+    trts_use_own_stack(self);
     trts_ssa(self)->ursp = self->ecall_rsp;
     trts_exit(NSGX_EXIT_RETURN, SGX_PTHREAD_EXIT);
 }

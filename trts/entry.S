@@ -73,6 +73,21 @@ function trts_resume
     ret
 end trts_resume
 
+/* In: an argument in RDI, a function in RSI, the aligned top of another stack in RDX. */
+    .hidden trts_call_on_stack
+function trts_call_on_stack
+    push %rbp
+    .cfi_adjust_cfa_offset 8
+    .cfi_rel_offset rbp, 0
+    mov %rsp, %rbp
+    .cfi_def_cfa_register rbp
+    mov %rdx, %rsp
+    call *%rsi
+    leave
+    .cfi_def_cfa rsp, 8
+    ret
+end trts_call_on_stack
+
 /* Where ERESUME lands after the first phase. In: an sgx_exception_info_t at RSP, which the unwind rules
  * below follow back into the interrupted code. */
     .hidden trts_second_phase_entry

@@ -3,7 +3,8 @@
 
 extern const Elf64_Dyn _DYNAMIC[] __attribute__((visibility("hidden")));
 
-typedef void (*routine)(void);
+typedef void (*constructor)(int count, char **arguments, char **variables);
+typedef void (*destructor)(void);
 
 static const Elf64_Phdr *segments(void) {
     return (const Elf64_Phdr *)(trts_base() + __ehdr_start.e_phoff);
@@ -128,19 +129,18 @@ void trts_protect_image(void) {
     }
 }
 
-static void run_forwards(int64_t table_tag, int64_t size_tag) {
-    const routine *table = dynamic_table(table_tag);
-    for (size_t index = 0; index < dynamic_value(size_tag) / sizeof *table; index++)
-        table[index]();
+void nsgx_run_constructors(int count, char **arguments, char **variables) {
+    static const int64_t tags[][2] = {{DT_PREINIT_ARRAY, DT_PREINIT_ARRAYSZ},
+                                      {DT_INIT_ARRAY, DT_INIT_ARRAYSZ}};
+    for (size_t kind = 0; kind < 2; kind++) {
+        const constructor *table = dynamic_table(tags[kind][0]);
+        for (size_t index = 0; index < dynamic_value(tags[kind][1]) / sizeof *table; index++)
+            table[index](count, arguments, variables);
+    }
 }
 
-void trts_run_constructors(void) {
-    run_forwards(DT_PREINIT_ARRAY, DT_PREINIT_ARRAYSZ);
-    run_forwards(DT_INIT_ARRAY, DT_INIT_ARRAYSZ);
-}
-
-void trts_run_destructors(void) {
-    const routine *table = dynamic_table(DT_FINI_ARRAY);
+void nsgx_run_destructors(void) {
+    const destructor *table = dynamic_table(DT_FINI_ARRAY);
     for (size_t count = dynamic_value(DT_FINI_ARRAYSZ) / sizeof *table; count > 0; count--)
         table[count - 1]();
 }

@@ -92,6 +92,7 @@ uint32_t trts_suspend(int64_t index, void *ms);
 TRTS_NORETURN void trts_resume(uint64_t sp, uint32_t status);
 TRTS_NORETURN void trts_continue(const sgx_cpu_context_t *context, const void *xsave_area, uint64_t features);
 void trts_second_phase_entry(void);
+void trts_call_on_stack(void *argument, void (*function)(void *), uint64_t top);
 
 /* bounds.c: the runtime's one way to read app memory. False unless all of it lies outside the enclave. */
 bool trts_copy_in(void *copy, const void *untrusted, size_t size);
@@ -111,8 +112,6 @@ extern bool (*trts_page_fault_hook)(const sgx_misc_exinfo_t *fault);
 const Elf64_Phdr *trts_find_segment(uint32_t type);
 void trts_relocate(void);
 void trts_protect_image(void);
-void trts_run_constructors(void);
-void trts_run_destructors(void);
 
 /* layout.c: the first entry with that id, or NULL. */
 const nsgx_layout_entry *trts_find_layout(uint16_t id);
@@ -133,6 +132,8 @@ sgx_status_t trts_run_spawned(void);
 
 /* threads.c */
 trts_thread *trts_adopt_thread(uint64_t tcs);
+/* Makes the stack that belongs to the TCS the thread's stack. */
+void trts_use_own_stack(trts_thread *self);
 void trts_start_tls(trts_thread *self);
 void trts_end_tls(trts_thread *self);
 void *__tls_get_addr(const uint64_t module_and_offset[2]);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#pragma weak nsgx_constructs_itself
+
 uint32_t trts_state;
 int EDMM_supported;
 bool trts_has_aex_notify;
@@ -75,7 +77,9 @@ sgx_status_t trts_construct_once(const trts_thread *self) {
         return SGX_ERROR_ECALL_NOT_ALLOWED;
     trts_lock(&construction_lock);
     if (!is_constructed) {
-        trts_run_constructors();
+        static char *none[1];
+        if (!&nsgx_constructs_itself)
+            nsgx_run_constructors(0, none, none);
         __atomic_store_n(&is_constructed, true, __ATOMIC_RELEASE);
     }
     trts_unlock(&construction_lock);
@@ -87,7 +91,8 @@ void uninit_global_object(void) {
         __atomic_exchange_n(&is_destructed, true, __ATOMIC_ACQ_REL))
         return;
     nsgx_libc_finish();
-    trts_run_destructors();
+    if (!&nsgx_constructs_itself)
+        nsgx_run_destructors();
 }
 
 int sgx_is_enclave_crashed(void) {

@@ -32,6 +32,12 @@ __attribute__((noreturn)) void nsgx_abort(const char *cause);
 /* Shows one line to the user of a debug enclave. Does nothing in a release enclave. */
 void nsgx_debug_log(const char *message);
 
+/* Runs the constructors, which get main's arguments as with glibc, or the destructors. trts does so at the
+ * first ECALL and at destruction, unless the enclave defines nsgx_constructs_itself. */
+void nsgx_run_constructors(int count, char **arguments, char **variables);
+void nsgx_run_destructors(void);
+extern const bool nsgx_constructs_itself;
+
 /* ---- The heap: [get_heap_base(), + get_heap_size()), page-aligned and zero at first ---- */
 
 /* Makes the first `size` bytes of the heap usable; false if it cannot. Cheap when they already are.
@@ -64,6 +70,12 @@ sgx_status_t nsgx_thread_spawn(void *argument);
 
 /* Abandons this thread's current root ECALL, which returns SGX_PTHREAD_EXIT to the app. */
 __attribute__((noreturn)) void nsgx_thread_exit(void);
+
+/* Calls function(argument) on the stack [start, start + size), which then counts as this thread's. */
+void nsgx_run_on_stack(void *start, size_t size, void (*function)(void *), void *argument);
+
+/* Makes whole heap pages inaccessible, or ordinary again. */
+bool nsgx_set_guard(void *address, size_t size, bool is_guard);
 
 /* ---- Keys and reports. Operands are in enclave memory, with any alignment ---- */
 

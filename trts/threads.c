@@ -49,13 +49,19 @@ uint64_t trts_heap_share(void) {
                : round_up(nsgx_thread_limit() * tls_room() + tls.alignment, NSGX_PAGE_SIZE);
 }
 
+void trts_use_own_stack(trts_thread *self) {
+    const nsgx_thread_data *template = &trts_global_data.thread_template;
+    const uint64_t tcs = (uint64_t)self - template->self;
+    self->data.stack_base = self->data.last_sp = tcs + template->stack_base - TRTS_EXCEPTION_STACK_SIZE;
+    self->data.stack_limit = self->data.stack_commit_address = tcs + template->stack_limit;
+}
+
 /* Runs before relocation, and on any TCS that the app cares to enter first. */
 trts_thread *trts_adopt_thread(uint64_t tcs) {
     const nsgx_thread_data *template = &trts_global_data.thread_template;
     trts_thread *self = (trts_thread *)(tcs + template->self);
     nsgx_thread_data *data = &self->data;
-    data->stack_base = data->last_sp = tcs + template->stack_base - TRTS_EXCEPTION_STACK_SIZE;
-    data->stack_limit = data->stack_commit_address = tcs + template->stack_limit;
+    trts_use_own_stack(self);
     data->first_ssa_gpr = tcs + template->first_ssa_gpr;
     data->first_ssa_xsave = tcs + template->first_ssa_xsave;
     data->xsave_size = template->xsave_size;

@@ -25,7 +25,7 @@ add_library(nsgx_libc_core STATIC start.c thread_local.c fatal.c system_calls.c 
     compat/floating_point.c)
 add_library(nsgx_libc_heap STATIC heap/arena.c heap/cache.c heap/malloc.c heap/sbrk.c)
 add_library(nsgx_libc_threads STATIC ../pthread/thread.c ../pthread/mutex.c ../pthread/rwlock.c
-    ../pthread/once.c ../pthread/keys.c ../pthread/semaphore.c)
+    ../pthread/once.c ../pthread/keys.c ../pthread/stack.c ../pthread/semaphore.c)
 foreach(part nsgx_libc_core nsgx_libc_heap nsgx_libc_threads)
     target_link_libraries(${part} PRIVATE nsgx_posix_headers)
     target_compile_definitions(${part} PRIVATE _GNU_SOURCE)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tlibs/libc/musl_private.h"
+#include "tlibs/pthread/stack.h"
 #include "trts/runtime.h"
 
 /* Enough for the C++ runtime, which must be able to throw when the heap is full. */
@@ -23,6 +24,7 @@ struct thread_block {
     struct thread_local_destructor *thread_local_destructors;
     struct created_thread *created_thread; /* null unless pthread_create started this thread */
     struct __ptcb *cleanup_handlers;
+    struct heap_stack heap_stack; /* of the latest thread on this TCS */
     struct key_value *further_keys;
     struct key_value inline_keys[INLINE_KEY_COUNT];
 };

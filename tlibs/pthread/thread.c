@@ -1,5 +1,5 @@
-/* Creating, ending and joining threads. Each runs on a free TCS, and so has that TCS's stack whatever its
- * attributes ask for. */
+/* Creating, ending and joining threads. Each runs on a free TCS. It has that TCS's stack whatever its
+ * attributes ask for, except in a program (stack.h). */
 #include "tlibs/libc/sync/lock.h"
 #include "tlibs/libc/thread_block.h"
 
@@ -26,6 +26,7 @@ struct created_thread {
     void *(*function)(void *);
     void *argument;
     void *result;
+    struct heap_stack stack; /* empty if it runs on that of its TCS */
     volatile uint32_t state;
 };
 
@@ -53,10 +54,26 @@ static void finish(struct created_thread *thread, void *result) {
         nsgx_futex_wake(&thread->state, 1);
 }
 
+static void run_to_end(void *argument) {
+    struct created_thread *thread = argument;
+    finish(thread, thread->function(thread->argument));
+}
+
 static void run(struct thread_start *start) {
     struct created_thread *thread = (void *)((char *)start - offsetof(struct created_thread, start));
     this_thread()->created_thread = thread;
-    finish(thread, thread->function(thread->argument));
+    if (thread->stack.size != 0)
+        nsgx_run_on_heap_stack(thread->stack, run_to_end, thread);
+    else
+        run_to_end(thread);
+}
+
+/* Zero for the stack of the TCS. */
+static size_t wanted_stack_size(const pthread_attr_t *attributes) {
+    size_t size = nsgx_default_stack_size;
+    if (size != 0 && attributes && attributes != C11_ATTRIBUTES)
+        pthread_attr_getstacksize(attributes, &size);
+    return size;
 }
 
 static bool spawn(struct thread_start *start) {
@@ -89,8 +106,10 @@ int pthread_create(pthread_t *restrict result, const pthread_attr_t *restrict at
                                       .argument = argument,
                                       .state = detach_state == PTHREAD_CREATE_DETACHED ? DETACHED : JOINABLE};
     *result = (pthread_t)thread;
-    if (spawn(&thread->start))
+    const size_t stack_size = wanted_stack_size(attributes);
+    if ((stack_size == 0 || nsgx_allocate_stack(stack_size, &thread->stack)) && spawn(&thread->start))
         return 0;
+    nsgx_free_stack(thread->stack);
     free(thread);
     return EAGAIN;
 }
@@ -154,13 +173,19 @@ void pthread_exit(void *result) {
 }
 ALIAS(__pthread_exit, pthread_exit) __attribute__((noreturn));
 
-/* musl's would describe a stack that it never made, and cancel with a signal that never comes. */
-int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes) {
-    (void)thread;
-    (void)attributes;
-    return ENOSYS;
+int pthread_getattr_np(pthread_t handle, pthread_attr_t *attributes) {
+    const struct created_thread *thread = created(handle);
+    struct heap_stack stack = thread ? thread->stack : ((struct thread_block *)handle)->heap_stack;
+    if (stack.size == 0)
+        return ENOSYS;
+    pthread_attr_init(attributes);
+    pthread_attr_setguardsize(attributes, STACK_GUARD_SIZE);
+    if (thread && thread->state == DETACHED)
+        pthread_attr_setdetachstate(attributes, PTHREAD_CREATE_DETACHED);
+    return pthread_attr_setstack(attributes, stack.start, stack.size);
 }
 
+/* musl's would cancel with a signal that never comes. */
 int pthread_cancel(pthread_t thread) {
     (void)thread;
     return ENOSYS;
