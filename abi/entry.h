@@ -1,5 +1,5 @@
-/* What urts and trts say to each other in RDI and RSI. It is the protocol of Intel's SDK, with one OCALL
- * and one note of our own. */
+/* What urts and trts say to each other in RDI and RSI. It is the protocol of Intel's SDK, with some
+ * numbers and notes of our own. */
 #ifndef NSGX_ABI_ENTRY_H
 #define NSGX_ABI_ENTRY_H
 
@@ -7,6 +7,8 @@
 
 /* RDI on entry, as a 32-bit number. From 0 up it is an ECALL, with `ms` in RSI. */
 enum nsgx_entry {
+    NSGX_ENTRY_PARK = -80,        /* ours, and only through a channel */
+    NSGX_ENTRY_PEAKS = -81,       /* ours; RSI: an nsgx_peaks to fill in, which the enclave does only once */
     NSGX_ENTRY_INITIALISE = -1,   /* RSI: nsgx_system_features */
     NSGX_ENTRY_OCALL_RETURN = -2, /* RSI: the OCALL's status */
     NSGX_ENTRY_EXCEPTION = -3,
@@ -17,6 +19,9 @@ enum nsgx_entry {
 
 /* RDI on exit. From 0 up it is an OCALL, with `ms` in RSI. */
 enum nsgx_exit {
+    NSGX_EXIT_OPEN_CHANNEL = -80, /* these three are ours: see abi/channel.h */
+    NSGX_EXIT_PARKED = -81,
+    NSGX_EXIT_REWIND = -82,
     NSGX_EXIT_RETURN = -1,       /* RSI: the status */
     NSGX_EXIT_PAGES_ALLOC = -6,  /* RSI: nsgx_pages_ocall */
     NSGX_EXIT_PAGES_MODIFY = -7, /* RSI: nsgx_pages_ocall */
@@ -31,6 +36,12 @@ typedef struct nsgx_pages_ocall {
     uint32_t to;
 } nsgx_pages_ocall;
 NSGX_ASSERT_LAYOUT(sizeof(nsgx_pages_ocall) == 32);
+
+/* In bytes, rounded up to pages, which is what an operating system sees of an enclave on SGX too. */
+typedef struct nsgx_peaks {
+    uint64_t heap;
+    uint64_t stack; /* of the deepest thread */
+} nsgx_peaks;
 
 #define NSGX_FEATURE_EDMM (1ULL << 0)
 #define NSGX_FEATURE_AEX_NOTIFY (1ULL << 1)

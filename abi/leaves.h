@@ -33,6 +33,7 @@ enum nsgx_leaf {
     NSGX_LEAF_WAKE = 0x42,      /* futex word, how many waiters */
     NSGX_LEAF_SET_PAGES = 0x43, /* address, size, SECINFO flags: see below */
     NSGX_LEAF_DISCARD = 0x44,   /* address, size: zeroes writable pages and frees their memory */
+    NSGX_LEAF_WAKE_APP = 0x50,  /* wakes the app thread that waits for this TCS */
     NSGX_LEAF_LOG = 0x45        /* text, size: a line for the app's log, if this is a debug enclave */
 };
 

@@ -62,6 +62,14 @@ typedef struct nsgx_bell {
     uint32_t ringer_cpu; /* where the ringer last ran */
 } nsgx_bell;
 
+/* A waiter that has only the bell to watch sleeps on its word. One that watches a channel too sleeps on its
+ * flag, which whoever wakes it clears. */
+enum nsgx_sleep {
+    NSGX_AWAKE,
+    NSGX_SLEEPS_ON_BELL,
+    NSGX_SLEEPS_ON_FLAG
+};
+
 typedef struct nsgx_mailbox {
     /* An ordinary call touches only this cache line. */
     nsgx_bell to_cell;
@@ -71,8 +79,8 @@ typedef struct nsgx_mailbox {
     uint64_t values[3];
     uint8_t padding[80];
 
-    /* Only the waiter on each bell writes its flag. They are apart so that ringing is plain stores to one
-     * line: an atomic exchange there lets the peer's polling take the line back half-way through. */
+    /* The waiter on each bell sets its flag, an nsgx_sleep. They are apart so that ringing is plain stores to
+     * one line: an atomic exchange there lets the peer's polling take the line back half-way through. */
     uint32_t cell_sleeps;
     uint32_t unused;
     uint32_t app_sleeps;

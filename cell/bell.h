@@ -41,7 +41,10 @@ static inline uint32_t *nsgx_bell_sleep_flag(nsgx_bell *bell) {
 }
 
 static inline void nsgx_bell_wake(nsgx_bell *bell) {
-    NSGX_SYSTEM(__NR_futex, &bell->word, FUTEX_WAKE, 1);
+    uint32_t *flag = nsgx_bell_sleep_flag(bell), on_flag = NSGX_SLEEPS_ON_FLAG;
+    const bool cleared =
+        __atomic_compare_exchange_n(flag, &on_flag, NSGX_AWAKE, false, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+    NSGX_SYSTEM(__NR_futex, cleared ? flag : &bell->word, FUTEX_WAKE, 1);
 }
 
 static inline void nsgx_bell_ring(nsgx_bell *bell, uint32_t number, const nsgx_waiter *self) {
@@ -54,10 +57,23 @@ static inline void nsgx_bell_ring(nsgx_bell *bell, uint32_t number, const nsgx_w
         nsgx_bell_wake(bell);
 }
 
+/* A word that the peer will change. */
+typedef struct nsgx_watch {
+    const uint32_t *word;
+    uint32_t seen;
+} nsgx_watch;
+
+static inline bool nsgx_any_changed(const nsgx_watch *watches, int count) {
+    for (int index = 0; index < count; index++)
+        if (__atomic_load_n(watches[index].word, __ATOMIC_ACQUIRE) != watches[index].seen)
+            return true;
+    return false;
+}
+
 /* About half a microsecond of polling. */
-static inline bool nsgx_bell_glance(const nsgx_bell *bell, uint32_t seen, nsgx_waiter *self) {
+static inline bool nsgx_glance(const nsgx_watch *watches, int count, nsgx_waiter *self) {
     for (int poll = 0; poll < 16; poll++) {
-        if (nsgx_bell_number(bell) != seen) {
+        if (nsgx_any_changed(watches, count)) {
             self->failed_spins = self->short_spins_left = 0;
             return true;
         }
@@ -66,12 +82,12 @@ static inline bool nsgx_bell_glance(const nsgx_bell *bell, uint32_t seen, nsgx_w
     return false;
 }
 
-static inline bool nsgx_bell_spin(const nsgx_bell *bell, uint32_t seen, nsgx_waiter *self, uint64_t start) {
+static inline bool nsgx_spin(const nsgx_watch *watches, int count, nsgx_waiter *self, uint64_t start) {
     const bool is_short = self->short_spins_left > 0;
     const uint64_t end = start + NSGX_MICROSECONDS(is_short ? 2 : 10);
     self->short_spins_left -= is_short;
     do {
-        if (nsgx_bell_glance(bell, seen, self))
+        if (nsgx_glance(watches, count, self))
             return true;
     } while (nsgx_waiter_clock(self) < end);
 
@@ -100,30 +116,35 @@ static inline uint64_t nsgx_waiter_yield(nsgx_waiter *self, uint64_t before) {
 /* Sleeps until the bell's number is no longer `seen`. False if `timeout` passed or a signal came first. */
 static inline bool nsgx_bell_sleep(nsgx_bell *bell, uint32_t seen, nsgx_waiter *self,
                                    const struct timespec *timeout) {
-    __atomic_exchange_n(nsgx_bell_sleep_flag(bell), 1, __ATOMIC_SEQ_CST);
+    __atomic_exchange_n(nsgx_bell_sleep_flag(bell), NSGX_SLEEPS_ON_BELL, __ATOMIC_SEQ_CST);
     NSGX_SYSTEM(__NR_futex, &bell->word, FUTEX_WAIT, seen, timeout);
-    NSGX_WRITE_ONCE(*nsgx_bell_sleep_flag(bell), 0);
+    NSGX_WRITE_ONCE(*nsgx_bell_sleep_flag(bell), NSGX_AWAKE);
     nsgx_waiter_clock(self);
     return nsgx_bell_number(bell) != seen;
 }
 
-/* Waits for the bell without sleeping, for as long as that is worth it. False: go to sleep. */
-static inline bool nsgx_bell_poll(const nsgx_bell *bell, uint32_t seen, nsgx_waiter *self,
-                                  uint32_t peer_cpu) {
+/* Waits for a change without sleeping, for as long as that is worth it. False: go to sleep. */
+static inline bool nsgx_poll(const nsgx_watch *watches, int count, nsgx_waiter *self, uint32_t peer_cpu) {
     /* A quick answer comes sooner than the clock can be read. */
-    if (peer_cpu != self->cpu && nsgx_bell_glance(bell, seen, self))
+    if (peer_cpu != self->cpu && nsgx_glance(watches, count, self))
         return true;
     uint64_t now = nsgx_waiter_clock(self);
     const uint64_t end = now + NSGX_MICROSECONDS(50);
     if (peer_cpu != self->cpu) {
-        if (nsgx_bell_spin(bell, seen, self, now))
+        if (nsgx_spin(watches, count, self, now))
             return true;
         now = nsgx_waiter_clock(self);
     }
-    while (nsgx_bell_number(bell) == seen) {
+    while (!nsgx_any_changed(watches, count)) {
         if (now >= end || now < self->yield_ban_end)
             return false;
         now = nsgx_waiter_yield(self, now);
     }
     return true;
+}
+
+static inline bool nsgx_bell_poll(const nsgx_bell *bell, uint32_t seen, nsgx_waiter *self,
+                                  uint32_t peer_cpu) {
+    const nsgx_watch watch = {&bell->word, seen};
+    return nsgx_poll(&watch, 1, self, peer_cpu);
 }

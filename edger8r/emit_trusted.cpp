@@ -1,4 +1,5 @@
 // NAME_t.c: a bridge for each ECALL, the two tables that trts reads, and a proxy for each OCALL.
+#include "abi/call_list.h"
 #include "edger8r/marshalling.hpp"
 
 #include <set>
@@ -148,29 +149,75 @@ std::string reply_size(const Marshalling &ms) {
     return ms.has_result() ? "sizeof nsgx_ms." + ms.result_field() : "0";
 }
 
-void define_proxy(Code &code, const Marshalling &ms, size_t number, PaddingClearer &padding) {
+/// A C expression for the call's nsgx_way.
+std::string way_of(const Function &ocall) {
+    const char *plain = ocall.is_switchless ? "NSGX_HOT" : "NSGX_ORDINARY";
+    const char *best = ocall.does_not_wait ? "NSGX_POSTED" : "NSGX_HOT";
+    if (!ocall.is_in_profile)
+        return ocall.does_not_wait ? best : plain;
+    return format("nsgx_hot_profiles_are_on() ? {} : {}", best,
+                  ocall.does_not_wait && !ocall.is_tuned_by_profile ? best : plain);
+}
+
+void define_proxy(Code &code, const Marshalling &ms, size_t number, const std::string &signature,
+                  PaddingClearer &padding) {
     const Function &ocall = ms.function();
-    const char *leave = ocall.is_switchless ? "sgx_ocall_switchless" : "sgx_ocall";
+    if (!ms.has_ms()) {
+        code.line("{} {{", signature);
+        code.line("return nsgx_make_bare_ocall({}, {});", way_of(ocall), number);
+        code.add("}");
+        return;
+    }
+    ms.begin_proxy(code, signature);
+    for (const Variable &parameter : ocall.parameters) {
+        if (parameter.is_value())
+            padding.clear(parameter.type, "nsgx_ms." + ms.field(parameter));
+    }
+    code.line("nsgx_status = nsgx_ocall_by({}, {}, &nsgx_ms, sizeof nsgx_ms, {}, {});", way_of(ocall), number,
+              reply_size(ms), ms.buffer_arguments());
+    ms.end_proxy(code);
+}
+
+/// The shortcut takes the real proxy, then the proxy's own parameters.
+void define_shortcut(Code &code, const Marshalling &ms, const std::string &real) {
+    const Function &ocall = ms.function();
+    code.blank();
+    code.line("SGX_EXTERNC {};",
+              ms.proxy_signature(ocall.shortcut, format("__typeof__({}) *nsgx_real", real)));
+    code.blank();
+    code.line("{} {{", ms.proxy_signature());
+    if (ocall.is_tuned_by_profile) {
+        code.add("if (!nsgx_hot_profiles_are_on())");
+        code.line("    return {}({});", real, ms.proxy_arguments());
+    }
+    code.line("return {}({});", ocall.shortcut, ms.proxy_arguments(real));
+    code.add("}");
+}
+
+void define_ocall(Code &code, const Marshalling &ms, size_t number, PaddingClearer &padding) {
+    const Function &ocall = ms.function();
     for (const Variable &parameter : ocall.parameters) {
         if (parameter.is_value())
             padding.prepare(parameter.type);
     }
     ms.define_type(code);
     code.blank();
-    if (!ms.has_ms()) {
-        code.line("{} {{", ms.proxy_signature());
-        code.line("return {}({}, NULL);", leave, number);
-        code.add("}");
-        return;
-    }
-    ms.begin_proxy(code);
-    for (const Variable &parameter : ocall.parameters) {
-        if (parameter.is_value())
-            padding.clear(parameter.type, "nsgx_ms." + ms.field(parameter));
-    }
-    code.line("nsgx_status = nsgx_make_ocall({}, {}, &nsgx_ms, sizeof nsgx_ms, {}, {});", leave, number,
-              reply_size(ms), ms.buffer_arguments());
-    ms.end_proxy(code);
+    if (ocall.shortcut.empty())
+        return define_proxy(code, ms, number, ms.proxy_signature(), padding);
+    const std::string real = "nsgx_real_" + ocall.name;
+    define_proxy(code, ms, number, "static " + ms.proxy_signature(real), padding);
+    define_shortcut(code, ms, real);
+}
+
+void list_calls(Code &code, const Interface &interface) {
+    code.blank();
+    code.line(R"(__asm__(".pushsection {}, \"\", @progbits\n")", NSGX_CALL_LIST_SECTION);
+    for (const auto *functions : {&interface.ecalls, &interface.ocalls})
+        for (const Function &function : *functions)
+            code.line(R"(        ".ascii \"{}{}{}\\n\"\n")",
+                      function.side == Side::Trusted ? NSGX_CALL_LIST_ECALL : NSGX_CALL_LIST_OCALL,
+                      function.is_switchless ? NSGX_CALL_LIST_HOT : NSGX_CALL_LIST_ORDINARY, function.name);
+    code.add(R"(        ".popsection");)");
 }
 
 } // namespace
@@ -185,7 +232,8 @@ std::string emit_trusted_source(const Unit &unit) {
     define_ecall_table(code, interface.ecalls);
     define_entry_table(code, interface);
     for (size_t number = 0; number < interface.ocalls.size(); ++number)
-        define_proxy(code, Marshalling(unit, interface.ocalls[number]), number, padding);
+        define_ocall(code, Marshalling(unit, interface.ocalls[number]), number, padding);
+    list_calls(code, interface);
     return code.text();
 }
 

@@ -45,7 +45,7 @@ void define_proxy(Code &code, const Marshalling &ms, size_t number, const std::s
         code.add("}");
         return;
     }
-    ms.begin_proxy(code);
+    ms.begin_proxy(code, ms.proxy_signature());
     code.line("nsgx_status = nsgx_make_ecall({}, {}, &{}, &nsgx_ms, sizeof nsgx_ms, {});",
               ms.enclave_parameter(), number, table, ms.buffer_arguments());
     ms.end_proxy(code);

@@ -3,6 +3,7 @@
 #include "edger8r/check.hpp"
 #include "edger8r/depfile.hpp"
 #include "edger8r/emit.hpp"
+#include "edger8r/hot_list.hpp"
 #include "edger8r/lexer.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
@@ -62,7 +63,7 @@ Output generate(const Options &options) {
     std::string rules;
     std::map<std::string, fs::path> stems;
     for (const std::string &name : options.files) {
-        const Interface interface = read_interface(name, options.reading);
+        Interface interface = read_interface(name, options.reading);
         if (!is_includable(interface.file_stem + "_t.h"))
             fail(SGX_ERROR_INVALID_PARAMETER,
                  "C cannot include a header named after '{}', which has a quote or a control character",
@@ -75,8 +76,9 @@ Output generate(const Options &options) {
                  first->second.string(), name);
 
         const TypeTable types(interface);
-        const std::vector<std::string> warnings = check(interface, types, !options.header_only);
-        output.warnings.insert(output.warnings.end(), warnings.begin(), warnings.end());
+        for (const auto &warnings : {check(interface, types, !options.header_only),
+                                     apply_hot_lists(interface, types, options.hot_lists)})
+            output.warnings.insert(output.warnings.end(), warnings.begin(), warnings.end());
         const std::vector<OutputFile> files = emit_files(interface, types, options);
         output.files.insert(output.files.end(), files.begin(), files.end());
         if (!options.depfile.empty())

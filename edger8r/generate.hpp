@@ -7,6 +7,7 @@ namespace nsgx::edl {
 struct Options {
     std::vector<std::string> files;
     ReadOptions reading;
+    std::vector<std::string> hot_lists;
     bool trusted = true;
     bool untrusted = true;
     bool header_only = false;

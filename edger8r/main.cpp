@@ -23,6 +23,7 @@ FILE_u.c and FILE_u.h for the app.
   --header-only           write no .c files
   --use-prefix            name the app's ECALL proxies FILE_function
   --preprocessor COMMAND  the C preprocessor, with any arguments: "gcc -DFEATURE -Iinclude"
+  --hot-calls FILE        make the calls that FILE names, one a line, HotCalls
   --depfile FILE          list every file that was read, for Make or Ninja
   --help                  show this text
   --version               show the version
@@ -41,6 +42,7 @@ enum Flag {
     HeaderOnly,
     UsePrefix,
     Preprocessor,
+    HotCalls,
     Depfile,
     Help,
     Version
@@ -55,6 +57,7 @@ constexpr option flags[] = {
     {"header-only", no_argument, nullptr, HeaderOnly},
     {"use-prefix", no_argument, nullptr, UsePrefix},
     {"preprocessor", required_argument, nullptr, Preprocessor},
+    {"hot-calls", required_argument, nullptr, HotCalls},
     {"depfile", required_argument, nullptr, Depfile},
     {"help", no_argument, nullptr, Help},
     {"version", no_argument, nullptr, Version},
@@ -104,6 +107,9 @@ std::optional<Options> parse_arguments(int count, char **arguments) {
             break;
         case Preprocessor:
             options.reading.preprocessor = optarg;
+            break;
+        case HotCalls:
+            options.hot_lists.emplace_back(optarg);
             break;
         case Depfile:
             options.depfile = optarg;

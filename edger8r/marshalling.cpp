@@ -172,15 +172,28 @@ std::string Marshalling::size_field(const Variable &parameter) const {
     return "ms_" + unused_name(function_, parameter.name + "_len");
 }
 
-std::string Marshalling::proxy_signature() const {
+std::string Marshalling::proxy_signature(const std::string &name, const std::string &first) const {
     const bool is_ecall = function_.side == Side::Trusted;
     std::vector<std::string> leading;
+    if (!first.empty())
+        leading.push_back(first);
     if (is_ecall)
         leading.push_back("sgx_enclave_id_t " + enclave_parameter_);
     if (has_result())
         leading.push_back(declare(function_.result.spelling, "*" + result_parameter_));
-    return format("sgx_status_t {}{}{}", is_ecall ? unit_.proxy_prefix : "SGX_CDECL ", function_.name,
-                  list_parameters(function_, std::move(leading)));
+    return format("sgx_status_t {}{}{}", is_ecall ? unit_.proxy_prefix : "SGX_CDECL ",
+                  name.empty() ? function_.name : name, list_parameters(function_, std::move(leading)));
+}
+
+std::string Marshalling::proxy_arguments(const std::string &first) const {
+    std::vector<std::string> arguments;
+    if (!first.empty())
+        arguments.push_back(first);
+    if (has_result())
+        arguments.push_back(result_parameter_);
+    for (const Variable &parameter : function_.parameters)
+        arguments.push_back(parameter.name);
+    return join(arguments, ", ");
 }
 
 std::string Marshalling::call(std::string_view access) const {
@@ -240,8 +253,8 @@ void Marshalling::describe_buffers(Code &code) const {
     }
 }
 
-void Marshalling::begin_proxy(Code &code) const {
-    code.line("{} {{", proxy_signature());
+void Marshalling::begin_proxy(Code &code, const std::string &signature) const {
+    code.line("{} {{", signature);
     code.line("{} nsgx_ms;", type());
     declare_buffers(code);
     code.add("sgx_status_t nsgx_status;");

@@ -52,8 +52,12 @@ public:
     const std::string &result_field() const { return result_field_; }
     const std::string &enclave_parameter() const { return enclave_parameter_; }
 
-    /// The declarator of the function that the caller's side gets.
-    std::string proxy_signature() const;
+    /// The declarator of the function that the caller's side gets; or of one like it, with another name and a
+    /// parameter before the rest.
+    std::string proxy_signature(const std::string &name = "", const std::string &first = "") const;
+
+    /// An OCALL proxy's own parameters, to pass on.
+    std::string proxy_arguments(const std::string &first = "") const;
 
     /// The call to the user's function; `access` reaches the structure, as in "nsgx_ms.".
     std::string call(std::string_view access) const;
@@ -66,7 +70,7 @@ public:
     void describe_buffers(Code &code) const;
 
     /// A proxy's start: its signature and variables, `nsgx_ms` filled in and the buffers described.
-    void begin_proxy(Code &code) const;
+    void begin_proxy(Code &code, const std::string &signature) const;
 
     /// A proxy's end, once `nsgx_status` is set.
     void end_proxy(Code &code) const;

@@ -113,6 +113,12 @@ struct Function {
     std::vector<std::string> allowed;
     Location where;
 
+    /// What lists of HotCalls add: see hot_list.hpp.
+    bool is_in_profile = false; ///< hot while the user has profiles on
+    bool does_not_wait = false;
+    std::string shortcut;             ///< the enclave's function that stands in for the proxy
+    bool is_tuned_by_profile = false; ///< those two hold only while profiles are on
+
     bool operator==(const Function &) const = default;
 };
 

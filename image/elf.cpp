@@ -144,9 +144,19 @@ std::optional<uint64_t> ElfFile::file_offset(uint64_t address, uint64_t size) co
 }
 
 std::vector<ElfSymbol> ElfFile::dynamic_symbols() const {
-    const auto table = std::ranges::find(sections_, uint32_t{SHT_DYNSYM}, &Elf64_Shdr::sh_type);
+    if (auto symbols = read_symbols(SHT_DYNSYM))
+        return std::move(*symbols);
+    fail(SGX_ERROR_UNDEFINED_SYMBOL, "the file has no dynamic symbol table");
+}
+
+std::vector<ElfSymbol> ElfFile::all_symbols() const {
+    return read_symbols(SHT_SYMTAB).value_or(std::vector<ElfSymbol>{});
+}
+
+std::optional<std::vector<ElfSymbol>> ElfFile::read_symbols(uint32_t table_type) const {
+    const auto table = std::ranges::find(sections_, table_type, &Elf64_Shdr::sh_type);
     if (table == sections_.end() || table->sh_link >= sections_.size())
-        fail(SGX_ERROR_UNDEFINED_SYMBOL, "the file has no dynamic symbol table");
+        return std::nullopt;
     const ByteView names = section_bytes(sections_[table->sh_link]);
 
     std::vector<ElfSymbol> symbols;
@@ -177,7 +187,8 @@ std::vector<ElfRelocation> ElfFile::relocations() const {
         if (!offset)
             fail(SGX_ERROR_INVALID_ENCLAVE, "a relocation table lies outside the loaded segments");
         for (const auto &record : read_records<Elf64_Rela>(file_.subspan(*offset, size)))
-            relocations.push_back({record.r_offset, static_cast<uint32_t>(ELF64_R_TYPE(record.r_info))});
+            relocations.push_back({record.r_offset, static_cast<uint32_t>(ELF64_R_TYPE(record.r_info)),
+                                   static_cast<uint64_t>(record.r_addend)});
     }
     return relocations;
 }

@@ -22,6 +22,7 @@ struct ElfSymbol {
 struct ElfRelocation {
     uint64_t address = 0;
     uint32_t type = 0;
+    uint64_t addend = 0;
 };
 
 /// A view of a file: the bytes must outlive it and not change. Every method throws Error at a fault in the
@@ -50,6 +51,8 @@ public:
     std::optional<uint64_t> file_offset(uint64_t address, uint64_t size) const;
 
     std::vector<ElfSymbol> dynamic_symbols() const;
+    /// Local ones too. None if the file is stripped.
+    std::vector<ElfSymbol> all_symbols() const;
     /// A defined dynamic symbol. Section headers locate the table, and nothing measures them.
     std::optional<ElfSymbol> find_symbol(std::string_view name) const;
 
@@ -59,6 +62,7 @@ public:
 private:
     void read_segments();
     void read_sections();
+    std::optional<std::vector<ElfSymbol>> read_symbols(uint32_t table_type) const;
     ByteView section_bytes(const Elf64_Shdr &section) const;
 
     ByteView file_;

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #include "nsgx_edge.h"
+#include "nsgx_hot.h"
 #include "sgx_lfence.h"
 #include "sgx_trts.h"
 
@@ -304,6 +305,75 @@ NSGX_INLINE sgx_status_t nsgx_make_ocall(sgx_status_t (*leave)(unsigned int, voi
     status = nsgx_transfer_end(&transfer);
     sgx_ocfree();
     return status;
+}
+
+typedef enum nsgx_way {
+    NSGX_ORDINARY,
+    NSGX_HOT,
+    NSGX_POSTED /* hot, and not awaited: only for a call with nothing to bring back and no deep copy */
+} nsgx_way_t;
+
+NSGX_INLINE size_t nsgx_posted_room(size_t size) {
+    return (size + 15) & ~(size_t)15;
+}
+
+/* Copies the call to where the responder will find it. Returns 0, having changed nothing, if it has to go
+ * another way, which then also reports any fault in its buffers. */
+NSGX_INLINE int nsgx_post_ocall(unsigned int number, void *ms, size_t ms_size, nsgx_buffer_t *buffers,
+                                size_t count) {
+    nsgx_transfer_t transfer;
+    size_t size = ms_size;
+    size_t index;
+    char *shared;
+
+    transfer.is_ecall = 0;
+    for (index = 0; index < count; index++) {
+        /* An admitted buffer fits in the enclave, so the sum cannot overflow. */
+        if (!nsgx_admit(&transfer, &buffers[index], &buffers[index].copy))
+            return 0;
+        size = nsgx_posted_room(size) + buffers[index].copy.size;
+    }
+    shared = (char *)nsgx_post_begin(size);
+    if (!shared)
+        return 0;
+    for (size = ms_size, index = 0; index < count; index++) {
+        const nsgx_copy_t *copy = &buffers[index].copy;
+        size = nsgx_posted_room(size);
+        if (copy->original) {
+            __builtin_memcpy(shared + size, copy->original, copy->size);
+            nsgx_store_pointer(buffers[index].slot, shared + size);
+        }
+        size += copy->size;
+    }
+    __builtin_memcpy(shared, ms, ms_size);
+    nsgx_post_end(number, size);
+    return 1;
+}
+
+/* As nsgx_make_ocall, by the best way that can be had up to `way`. */
+NSGX_INLINE sgx_status_t nsgx_ocall_by(nsgx_way_t way, unsigned int number, void *ms, size_t ms_size,
+                                       size_t reply_size, nsgx_buffer_t *buffers, size_t count) {
+    nsgx_transfer_t transfer;
+    sgx_status_t status;
+
+    if (way == NSGX_ORDINARY)
+        return nsgx_make_ocall(sgx_ocall, number, ms, ms_size, reply_size, buffers, count);
+    if (way == NSGX_POSTED && nsgx_post_ocall(number, ms, ms_size, buffers, count))
+        return SGX_SUCCESS;
+    if (nsgx_transfer_begin(&transfer, 0, buffers, count))
+        transfer.status = nsgx_hot_ocall(number, ms, ms_size, reply_size);
+    status = nsgx_transfer_end(&transfer);
+    sgx_ocfree();
+    return status;
+}
+
+/* The same for an OCALL without an `ms`. */
+NSGX_INLINE sgx_status_t nsgx_make_bare_ocall(nsgx_way_t way, unsigned int number) {
+    if (way == NSGX_POSTED && nsgx_post_begin(0)) {
+        nsgx_post_end(number, 0);
+        return SGX_SUCCESS;
+    }
+    return way == NSGX_ORDINARY ? sgx_ocall(number, NULL) : sgx_ocall_switchless(number, NULL);
 }
 
 #endif

@@ -31,17 +31,29 @@ void trts_exit(int64_t rdi, uint64_t rsi) {
     __builtin_trap();
 }
 
-static sgx_status_t run_bridge(const trts_thread *self, uint32_t index, void *ms) {
+/* Not even speculation may index the tables with a larger number. */
+static uint32_t within_table(uint32_t index) {
+    return index & (uint32_t)((int64_t)(index - g_ecall_table.count) >> 63);
+}
+
+static sgx_status_t run_bridge(trts_thread *self, uint32_t index, void *ms) {
     if (index >= g_ecall_table.count)
         return SGX_ERROR_INVALID_FUNCTION;
-    /* Not even speculation may index the tables with a larger number. */
-    index &= (uint32_t)((int64_t)(index - g_ecall_table.count) >> 63);
+    index = within_table(index);
     const trts_ocall *ocall = self->ocall;
     if (ocall ? ocall->index >= g_dyn_entry_table.ocall_count ||
                     !g_dyn_entry_table.allowed[ocall->index * g_ecall_table.count + index]
               : g_ecall_table.entries[index].is_private)
         return SGX_ERROR_ECALL_NOT_ALLOWED;
+    if (g_ecall_table.entries[index].is_switchless && !self->hot.has_asked)
+        trts_open_channel(self);
     return g_ecall_table.entries[index].bridge(ms);
+}
+
+static bool is_hot_ecall(const trts_thread *self, uint32_t index) {
+    if (!self->hot.channel || self->ocall || index >= g_ecall_table.count)
+        return false;
+    return g_ecall_table.entries[within_table(index)].is_switchless;
 }
 
 static sgx_status_t run_entry(trts_thread *self, int32_t entry, void *ms) {
@@ -54,6 +66,8 @@ static sgx_status_t run_entry(trts_thread *self, int32_t entry, void *ms) {
     switch (entry) {
     case NSGX_ENTRY_THREAD:
         return trts_run_spawned();
+    case NSGX_ENTRY_PEAKS:
+        return trts_tell_peaks(ms);
     case NSGX_ENTRY_MAKE_TCS:
         return trts_make_tcs(ms);
     case NSGX_ENTRY_UNINITIALISE:
@@ -68,10 +82,6 @@ static sgx_status_t run_entry(trts_thread *self, int32_t entry, void *ms) {
 }
 
 static sgx_status_t ecall(trts_thread *self, int32_t entry, void *ms) {
-    const uint32_t default_mxcsr = 0x1f80;
-    const uint16_t default_x87_control = 0x37f;
-    __asm__ volatile("ldmxcsr %0; fldcw %1" : : "m"(default_mxcsr), "m"(default_x87_control));
-
     const bool is_root = !self->ocall;
     const uint64_t outer_rsp = self->ecall_rsp;
     self->ecall_rsp = trts_ssa(self)->ursp;
@@ -90,6 +100,18 @@ static sgx_status_t ecall(trts_thread *self, int32_t entry, void *ms) {
     return status;
 }
 
+/* One ECALL, and after a hot one each that follows it through the channel. */
+TRTS_NORETURN static void serve_ecalls(trts_thread *self, int32_t entry, void *ms) {
+    const uint32_t default_mxcsr = 0x1f80;
+    const uint16_t default_x87_control = 0x37f;
+    for (;;) {
+        __asm__ volatile("ldmxcsr %0; fldcw %1" : : "m"(default_mxcsr), "m"(default_x87_control));
+        const sgx_status_t status = ecall(self, entry, ms);
+        if (!is_hot_ecall(self, entry) || !trts_await_hot_ecall(self, status, &entry, &ms))
+            trts_exit(NSGX_EXIT_RETURN, status);
+    }
+}
+
 TRTS_NORETURN void trts_enter(int32_t entry, void *ms, uint64_t tcs, uint32_t cssa) {
     trts_thread *self = trts_self();
     if (__builtin_expect(!self, 0))
@@ -106,7 +128,7 @@ TRTS_NORETURN void trts_enter(int32_t entry, void *ms, uint64_t tcs, uint32_t cs
     nsgx_set_fs((uint64_t)self->thread_pointer);
     trts_ssa(self)->aex_notify = self->wants_aex_notify;
     if (entry != NSGX_ENTRY_OCALL_RETURN)
-        trts_exit(NSGX_EXIT_RETURN, ecall(self, entry, ms));
+        serve_ecalls(self, entry, ms);
     if (!self->ocall)
         trts_exit(NSGX_EXIT_RETURN, SGX_ERROR_UNEXPECTED);
     trts_resume(self->data.last_sp, (uint32_t)(uint64_t)ms);
@@ -121,25 +143,23 @@ void nsgx_thread_exit(void) {
     trts_exit(NSGX_EXIT_RETURN, SGX_PTHREAD_EXIT);
 }
 
-sgx_status_t trts_make_ocall(int32_t index, void *ms) {
+sgx_status_t trts_await_ocall(int32_t index, int32_t rdi, void *rsi) {
     trts_thread *self = trts_self();
     trts_ocall frame = {self->ocall, self->data.last_sp, (uint32_t)index};
     self->ocall = &frame;
-    const sgx_status_t status = trts_suspend(index, ms);
+    const sgx_status_t status = trts_suspend(rdi, rsi);
     self->ocall = frame.outer;
     self->data.last_sp = frame.outer_sp;
     return status;
 }
 
-sgx_status_t sgx_ocall(unsigned int index, void *ms) {
-    const bool is_builtin = (int)index == NSGX_EXIT_PAGES_ALLOC || (int)index == NSGX_EXIT_PAGES_MODIFY;
-    if (index >= g_dyn_entry_table.ocall_count && !is_builtin)
-        return SGX_ERROR_INVALID_FUNCTION;
-    return trts_make_ocall((int32_t)index, ms);
+bool trts_has_ocall(uint32_t index) {
+    return index < g_dyn_entry_table.ocall_count || (int)index == NSGX_EXIT_PAGES_ALLOC ||
+           (int)index == NSGX_EXIT_PAGES_MODIFY;
 }
 
-__attribute__((weak)) sgx_status_t sgx_ocall_switchless(unsigned int index, void *ms) {
-    return sgx_ocall(index, ms);
+sgx_status_t sgx_ocall(unsigned int index, void *ms) {
+    return trts_has_ocall(index) ? trts_make_ocall((int32_t)index, ms) : SGX_ERROR_INVALID_FUNCTION;
 }
 
 void *sgx_ocalloc(size_t size) {

@@ -1,6 +1,7 @@
 /* What the parts of the trusted runtime share. */
 #pragma once
 
+#include "abi/channel.h"
 #include "abi/entry.h"
 #include "abi/leaves.h"
 #include "abi/metadata.h"
@@ -38,6 +39,15 @@ typedef struct trts_ocall {
     uint32_t index;
 } trts_ocall;
 
+typedef struct trts_hot {
+    nsgx_channel *channel; /* null unless the app has given one */
+    uint32_t turn;
+    uint32_t posted_end;
+    uint32_t cpu; /* where this thread last saw itself */
+    bool has_asked;
+    bool has_profiles;
+} trts_hot;
+
 /* The page at GS. Other SDKs use its first 0x200 bytes as they please, beyond Intel's fields. */
 typedef struct trts_thread {
     union {
@@ -55,6 +65,8 @@ typedef struct trts_thread {
     bool tls_is_live;
     bool libc_knows_it;
     uint8_t wants_aex_notify; /* while outside */
+    trts_hot hot;
+    struct trts_thread *older; /* the list of all threads */
 } trts_thread;
 
 static inline trts_thread *trts_self(void) {
@@ -99,7 +111,19 @@ bool trts_copy_in(void *copy, const void *untrusted, size_t size);
 
 /* calls.c */
 TRTS_NORETURN void trts_exit(int64_t rdi, uint64_t rsi);
-sgx_status_t trts_make_ocall(int32_t index, void *ms);
+bool trts_has_ocall(uint32_t index);
+/* Stays outside, for OCALL `index`, from an exit with that RDI and RSI until the OCALL returns. */
+sgx_status_t trts_await_ocall(int32_t index, int32_t rdi, void *rsi);
+
+static inline sgx_status_t trts_make_ocall(int32_t index, void *ms) {
+    return trts_await_ocall(index, index, ms);
+}
+
+/* channel.c */
+void trts_open_channel(trts_thread *self);
+sgx_status_t trts_make_hot_ocall(int32_t index, void *ms);
+/* Ends a root ECALL and takes the next, with no exit. False, having done nothing, if no responder is near. */
+bool trts_await_hot_ecall(trts_thread *self, sgx_status_t status, int32_t *entry, void **ms);
 
 /* crash.c: with no text, the cause is the fault that interrupted `context`. */
 TRTS_NORETURN void trts_crash(const char *text, const void *context);
@@ -126,6 +150,10 @@ void uninit_global_object(void);
 /* lock.c */
 void trts_lock(uint32_t *lock);
 void trts_unlock(uint32_t *lock);
+
+/* peaks.c */
+void trts_list_thread(trts_thread *self);
+sgx_status_t trts_tell_peaks(void *untrusted_peaks);
 
 /* spawn.c */
 sgx_status_t trts_run_spawned(void);

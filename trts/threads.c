@@ -76,6 +76,7 @@ trts_thread *trts_adopt_thread(uint64_t tcs) {
     }
 
     self->index = __atomic_fetch_add(&threads_seen, 1, __ATOMIC_RELAXED);
+    trts_list_thread(self);
     if (!__atomic_load_n(&tls.alignment, __ATOMIC_ACQUIRE))
         measure_tls();
     const uint64_t heap = round_up(trts_base() + trts_global_data.heap_offset, tls.alignment);

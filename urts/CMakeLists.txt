@@ -6,7 +6,8 @@ add_library(nsgx_backend STATIC cell.cpp keeper.cpp lender.cpp log.cpp monitor_c
 target_link_libraries(nsgx_backend PUBLIC nsgx_support Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(keeper.cpp PROPERTIES COMPILE_OPTIONS "-fno-stack-protector;-fno-sanitize=all")
 
-add_library(nsgx_urts_objects OBJECT api.cpp builtin_ocalls.cpp call.cpp cpu_features.cpp crash_report.cpp
+add_library(nsgx_urts_objects OBJECT api.cpp builtin_ocalls.cpp call.cpp call_counts.cpp call_names.cpp
+    enclave_statistics.cpp cpu_features.cpp crash_report.cpp
     enclave.cpp enclave_calls.cpp enclave_slots.cpp quote.cpp registry.cpp shared_heap.cpp)
 target_link_libraries(nsgx_urts_objects PUBLIC nsgx_backend nsgx_image)
 
@@ -31,6 +32,9 @@ nsgx_stage_target(lib64 sgx_urts_static)
 
 nsgx_stage_link(lib64/libsgx_urts_sim.so libsgx_urts.so)
 nsgx_stage_link(lib64/libsgx_urts_sim.a libsgx_urts.a)
+
+# HotCalls are part of libsgx_urts, so the library that Intel's Makefiles name for them has no members.
+file(CONFIGURE OUTPUT "${NSGX_SDK_DIR}/lib64/libsgx_uswitchless.a" CONTENT "!<arch>\n")
 
 add_library(sgx_enclave_common SHARED enclave-common/api.cpp enclave-common/enclu.cpp enclave-common/raw_enclave.cpp)
 target_link_libraries(sgx_enclave_common PRIVATE nsgx_backend)

@@ -20,7 +20,7 @@ void require(bool condition, const char *complaint) {
         fail(SGX_ERROR_INVALID_PARAMETER, "{}", complaint);
 }
 
-sgx_kss_config_t read_features(uint32_t features, const void *const *data) {
+EnclaveSource read_features(uint32_t features, const void *const *data) {
     require(features < 2 * SGX_CREATE_ENCLAVE_EX_KSS, "the feature mask has an unknown bit");
     require(features == 0 || data, "the feature mask is set, but the array of features is NULL");
     for (uint32_t index = 0; data && index < MAX_EX_FEATURES_COUNT; index++)
@@ -30,12 +30,14 @@ sgx_kss_config_t read_features(uint32_t features, const void *const *data) {
         fail(SGX_ERROR_FEATURE_NOT_SUPPORTED,
              "encrypted enclaves (Intel's protected code loader) are not supported");
 
-    // A switchless configuration is accepted and unused: such calls fall back to ordinary ones, as Intel's
-    // libraries let them. Their workers would poll app memory, which an isolated enclave only borrows.
-    sgx_kss_config_t configuration{};
+    EnclaveSource source;
     if (features & SGX_CREATE_ENCLAVE_EX_KSS)
-        std::memcpy(&configuration, data[SGX_CREATE_ENCLAVE_EX_KSS_BIT_IDX], sizeof configuration);
-    return configuration;
+        std::memcpy(&source.configuration, data[SGX_CREATE_ENCLAVE_EX_KSS_BIT_IDX],
+                    sizeof source.configuration);
+    if (features & SGX_CREATE_ENCLAVE_EX_SWITCHLESS)
+        std::memcpy(&source.switchless, data[SGX_CREATE_ENCLAVE_EX_SWITCHLESS_BIT_IDX],
+                    sizeof source.switchless);
+    return source;
 }
 
 struct Creation {
@@ -52,9 +54,11 @@ sgx_status_t create(const std::string &name, const std::function<Descriptor()> &
     return answer(Audience::everyone, "creating " + name, [&] {
         require(creation.id, "the place for the enclave's id is NULL");
         require(creation.debug == 0 || creation.debug == 1, "the debug flag is neither 0 nor 1");
-        const sgx_kss_config_t configuration = read_features(creation.features, creation.feature_data);
-        const auto enclave =
-            std::make_shared<Enclave>(EnclaveSource{name, open_file(), creation.debug != 0, configuration});
+        EnclaveSource source = read_features(creation.features, creation.feature_data);
+        source.name = name;
+        source.file = open_file();
+        source.debug = creation.debug != 0;
+        const auto enclave = std::make_shared<Enclave>(source);
         registry::add(enclave);
         try {
             enclave->initialise();
@@ -174,11 +178,13 @@ NSGX_EXPORT sgx_status_t sgx_ecall(sgx_enclave_id_t id, int index, const void *t
                         [&] { return Call(id).run(index, static_cast<const OcallTable *>(table), ms); });
 }
 
+/// The enclave knows which ECALLs are hot, and stays polling after one.
 NSGX_EXPORT sgx_status_t sgx_ecall_switchless(sgx_enclave_id_t id, int index, const void *table, void *ms) {
     return sgx_ecall(id, index, table, ms);
 }
 
-/// Intel's libsgx_uswitchless.a calls this as the app starts. See read_features for why its workers never do.
+/// Intel's libsgx_uswitchless.a calls this as the app starts. Its workers never run, since they would poll
+/// app memory, which an isolated enclave only borrows; that library's calls fall back to ordinary ones.
 NSGX_EXPORT void sgx_set_switchless_itf(const void *) {}
 
 NSGX_EXPORT sgx_status_t nsgx_call_begin(nsgx_call_t *call, sgx_enclave_id_t id) {

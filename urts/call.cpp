@@ -83,6 +83,8 @@ AppThread &this_thread() {
 Call::Call(sgx_enclave_id_t id) : thread_(&this_thread()), outer_(thread_->innermost) {
     for (const Call *outer = outer_; outer && !slot_; outer = outer->outer_) {
         if (outer->enclave_->id() == id) {
+            if (outer->slot_->serves_posted_call)
+                fail(SGX_ERROR_ECALL_NOT_ALLOWED, "an OCALL that is not awaited cannot call its enclave");
             enclave_ = outer->enclave_;
             slot_ = outer->slot_;
         }

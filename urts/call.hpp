@@ -62,6 +62,8 @@ void add(std::shared_ptr<Enclave> enclave);
 /// Throws Error if there is none.
 std::shared_ptr<Enclave> find(sgx_enclave_id_t id);
 std::shared_ptr<Enclave> remove(sgx_enclave_id_t id);
+/// For the enclaves that the app never destroys.
+void print_statistics_at_exit();
 } // namespace registry
 
 } // namespace nsgx

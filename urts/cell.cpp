@@ -179,14 +179,24 @@ void Cell::wait_long(Port &port, bool runs_enclave) {
     fail_ended();
 }
 
-inline Message Cell::exchange(Port &port, const Message &request, bool runs_enclave) {
-    if (ended_.load(std::memory_order_relaxed))
-        fail_ended();
-    if (!port.post(request))
-        fail_scrambled();
+inline Message Cell::await_reply(Port &port, bool runs_enclave) {
     if (!port.poll())
         wait_long(port, runs_enclave);
     return port.reply();
+}
+
+inline Message Cell::exchange(Port &port, const Message &request, bool runs_enclave) {
+    if (ended_.load(std::memory_order_relaxed))
+        fail_ended();
+    if (port.channel().awaits_answer()) {
+        port.channel().answer(request);
+        const Message reply = await_reply(port, runs_enclave);
+        if (reply.kind != NSGX_REPLY_EXIT || static_cast<int32_t>(reply.values[0]) != NSGX_EXIT_PARKED)
+            return reply;
+    }
+    if (!port.post(request))
+        fail_scrambled();
+    return await_reply(port, runs_enclave);
 }
 
 int Cell::command_on(Port &port, const Message &request) {
@@ -246,16 +256,28 @@ Message Cell::run(Port &port, const Message &request, nsgx_registers *registers)
     if (registers)
         port.mailbox().registers = *registers;
 
-    Message reply = exchange(port, request, true);
-    while (reply.kind != NSGX_REPLY_EXIT && reply.kind != NSGX_REPLY_FAULT &&
+    return follow(port, exchange(port, request, true), registers);
+}
+
+Message Cell::run_on(Port &port) {
+    if (lender_ && lender_->has_loans())
+        lender_->before_entry(commander(nullptr));
+    return follow(port, await_reply(port, true), nullptr);
+}
+
+/// Serves the enclave until it has something for the caller.
+inline Message Cell::follow(Port &port, Message reply, nsgx_registers *registers) {
+    while (reply.kind < reply_hot && reply.kind != NSGX_REPLY_EXIT && reply.kind != NSGX_REPLY_FAULT &&
            reply.kind != NSGX_REPLY_CRASH && !(reply.kind == NSGX_REPLY_REFUSED && registers))
         reply = exchange(port, serve_interruption(port, reply), true);
 
     if (registers && reply.kind == NSGX_REPLY_EXIT)
         *registers = port.mailbox().registers;
-    // After a crash the mailbox holds its record, which a command would overwrite.
+    // After a crash the mailbox holds its record, which a command would overwrite. After a
+    // posted call its thread is still running.
     if (lender_ && lender_->has_loans())
-        lender_->after_exit(commander(reply.kind == NSGX_REPLY_CRASH ? nullptr : &port));
+        lender_->after_exit(
+            commander(reply.kind == NSGX_REPLY_CRASH || reply.kind == reply_posted ? nullptr : &port));
     return reply;
 }
 

@@ -28,14 +28,18 @@ public:
     nsgx_level level() const { return level_; }
     bool shares_app_memory() const { return (flags_ & NSGX_PLAN_SHARED) != 0; }
     bool confines_enclave() const { return (flags_ & (NSGX_PLAN_SHARED | NSGX_PLAN_LENDING)) == 0; }
+    uint64_t pages_lent() const { return lender_ ? lender_->pages_lent() : 0; }
     Mapping take_shared_heap() { return placement_.take_shared_heap(); }
 
     /// Gives that TCS a thread and that slot, and returns the port to it.
     Port start_thread(uint64_t slot, uint64_t tcs_address);
 
-    /// Runs the enclave until it exits, faults to a raw loader, crashes, or the request is refused.
-    /// `registers` is for raw requests, in and out.
+    /// Runs the enclave until it exits, makes a HotCall, faults to a raw loader, crashes, or the request is
+    /// refused. `registers` is for raw requests, in and out.
     Message run(Port &port, const Message &request, nsgx_registers *registers = nullptr);
+
+    /// Goes on with `run` after a posted call, which takes no answer.
+    Message run_on(Port &port);
 
     /// Returns 0 or an errno.
     int command(const Message &request);
@@ -55,6 +59,8 @@ public:
 private:
     void start_in_app(std::vector<Descriptor> files);
     Message exchange(Port &port, const Message &request, bool runs_enclave);
+    Message await_reply(Port &port, bool runs_enclave);
+    Message follow(Port &port, Message reply, nsgx_registers *registers);
     void wait_long(Port &port, bool runs_enclave);
     int command_on(Port &port, const Message &request);
     Lender::Commander commander(Port *port);

@@ -15,21 +15,6 @@ namespace {
 
 constexpr size_t max_stack_size = 256 << 10;
 
-/// The stack that lies just below that TCS.
-nsgx_range stack_of(const Image &image, uint64_t image_address, uint64_t tcs_address) {
-    nsgx_range stack{};
-    for (const PageRun &run : image.runs) {
-        const uint64_t address = image_address + run.offset;
-        const bool is_stack =
-            run.layout_id == NSGX_LAYOUT_STACK_MAX || run.layout_id == NSGX_LAYOUT_STACK_MIN ||
-            run.layout_id == NSGX_LAYOUT_STACK_DYN_MAX || run.layout_id == NSGX_LAYOUT_STACK_DYN_MIN;
-        if (is_stack && address < tcs_address)
-            stack = address == stack.address + stack.size ? nsgx_range{stack.address, stack.size + run.size}
-                                                          : nsgx_range{address, run.size};
-    }
-    return stack;
-}
-
 std::string describe_page_fault(const Cell &cell, const nsgx_fault &fault) {
     const char *access = fault.error_code & NSGX_FAULT_FETCH   ? "jump to"
                          : fault.error_code & NSGX_FAULT_WRITE ? "write to"
@@ -99,6 +84,20 @@ std::string symbolise(const Descriptor &image, const nsgx_stack_snapshot &snapsh
 }
 
 } // namespace
+
+nsgx_range stack_of(const Image &image, uint64_t image_address, uint64_t tcs_address) {
+    nsgx_range stack{};
+    for (const PageRun &run : image.runs) {
+        const uint64_t address = image_address + run.offset;
+        const bool is_stack =
+            run.layout_id == NSGX_LAYOUT_STACK_MAX || run.layout_id == NSGX_LAYOUT_STACK_MIN ||
+            run.layout_id == NSGX_LAYOUT_STACK_DYN_MAX || run.layout_id == NSGX_LAYOUT_STACK_DYN_MIN;
+        if (is_stack && address < tcs_address)
+            stack = address == stack.address + stack.size ? nsgx_range{stack.address, stack.size + run.size}
+                                                          : nsgx_range{address, run.size};
+    }
+    return stack;
+}
 
 std::string describe_crash(const std::string &name, ByteView file, Cell &cell, uint64_t tcs_address,
                            const nsgx_crash &crash) {

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstring>
 #include <thread>
 
@@ -55,13 +56,18 @@ Placement place(const Image &image) {
 } // namespace
 
 Enclave::Enclave(const EnclaveSource &source)
-    : id_(next_id()), name_(source.name), file_(map_file(source.file)), debug_(source.debug) {
+    : id_(next_id()), name_(source.name), file_(map_file(source.file)), debug_(source.debug),
+      hot_calls_(hot_calls()), prints_statistics_(statistics_are_wanted()) {
     const Image image = load_image(file_.bytes(), true);
     sdk_version_ = image.sdk_version;
     uses_edmm_ = image.uses_edmm;
     // Our runtime protects its own pages, and so does Intel's if it has dynamic memory.
-    if (abi_version(image) == 0 && !uses_edmm_)
+    is_ours_ = abi_version(image) != 0;
+    if (!is_ours_ && !uses_edmm_)
         protections_ = image.protections;
+    if (prints_statistics_ || std::ranges::any_of(source.switchless.callback_func,
+                                                  [](auto callback) { return callback != nullptr; }))
+        counts_ = std::make_unique<CallCounts>(read_call_names(image.elf), source.switchless);
 
     nsgx_monitor_request request{};
     request.kind = NSGX_MONITOR_LOAD_IMAGE;
@@ -98,6 +104,10 @@ void Enclave::initialise() {
         if (cell_->command({NSGX_COMMAND_PROTECT_PAGES, {address, pages.size, pages.permissions}}) != 0)
             fail(SGX_ERROR_MEMORY_MAP_FAILURE, "cannot protect its pages at offset {:#x}", pages.offset);
     }
+    if (counts_)
+        counts_->tell_workers(SGX_USWITCHLESS_WORKER_EVENT_START);
+    if (prints_statistics_)
+        registry::print_statistics_at_exit();
 }
 
 void Enclave::check_usable() const {
@@ -131,11 +141,17 @@ void Enclave::wait_for_running_calls() {
     }
 }
 
-void Enclave::uninitialise() {
+/// For the runtime's last calls. The caller holds utility_lock_.
+Slot *Enclave::claim_idle_slot() {
     Slot *slot = utility_;
     for (size_t index = 0; !slot && index < slots_.size(); index++)
         if (slots_[index].claim(Slot::free) || slots_[index].claim(Slot::bound))
             slot = &slots_[index];
+    return slot;
+}
+
+void Enclave::uninitialise() {
+    Slot *slot = claim_idle_slot();
     if (!slot)
         fail(SGX_ERROR_OUT_OF_TCS, "every TCS of {} is in use", name_);
     // Intel's runtime answers with an error where it has nothing to do, so the status means nothing.
@@ -148,6 +164,7 @@ void Enclave::destroy() {
         return;
     closed_ = true;
     wait_for_running_calls();
+    print_statistics();
     // Taken even after a crash: a thread that is making a TCS holds no slot that would keep the cell.
     if (const std::lock_guard held(utility_lock_); !crashed_)
         answer(Audience::asked, "running the enclave's destructors", [&] {
@@ -155,6 +172,8 @@ void Enclave::destroy() {
             return SGX_SUCCESS;
         });
     cell_->stop(name_ + " was destroyed");
+    if (counts_)
+        counts_->tell_workers(SGX_USWITCHLESS_WORKER_EVENT_EXIT);
 
     // A call that is still in an OCALL uses the marshalling buffer, so the last one to leave frees it.
     stayers_ += slots_.size();

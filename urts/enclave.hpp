@@ -2,7 +2,9 @@
 #pragma once
 
 #include "image/image.hpp"
+#include "urts/call_counts.hpp"
 #include "urts/cell.hpp"
+#include "urts/settings.hpp"
 #include "urts/shared_heap.hpp"
 #include "urts/slot.hpp"
 
@@ -22,6 +24,7 @@ struct EnclaveSource {
     Descriptor file;
     bool debug = false;
     sgx_kss_config_t configuration{};
+    sgx_uswitchless_config_t switchless{};
 };
 
 class Enclave : public std::enable_shared_from_this<Enclave> {
@@ -62,6 +65,9 @@ public:
     /// fork.
     void check_usable() const;
 
+    /// Under NSGX_STATS=1, and only the first time. The enclave must not be destroyed yet.
+    void print_statistics();
+
     /// In a forked child.
     void disown();
 
@@ -69,7 +75,13 @@ private:
     void make_slots(const Image &image);
     Slot *make_dynamic_slot();
     [[noreturn]] void fail_out_of_slots();
-    sgx_status_t serve_ocall(Slot &slot, int index, const OcallTable *table, uint64_t ms);
+    sgx_status_t serve_ocall(Slot &slot, const Message &reply, const OcallTable *table, uint64_t ms);
+    sgx_status_t run_ocall(Slot &slot, int index, const OcallTable *table, void *ms);
+    sgx_status_t serve_channel(Slot &slot, int index, void *ms);
+    template <typename Step>
+    Message step_inside(Slot &slot, Step &&step);
+    Slot *claim_idle_slot();
+    std::optional<nsgx_peaks> find_peaks();
     sgx_status_t end_by_crash(Slot &slot, const Message &reply);
     void wait_for_running_calls();
     void uninitialise();
@@ -82,6 +94,8 @@ private:
     bool debug_;
     nsgx_sdk_version sdk_version_{};
     bool uses_edmm_ = false;
+    bool is_ours_ = false; ///< built with our trusted runtime
+    HotCalls hot_calls_;
     std::vector<Protection> protections_;
 
     std::unique_ptr<Cell> cell_; ///< until the enclave is closed and the last call has left
@@ -97,6 +111,10 @@ private:
     Slot *utility_ = nullptr; ///< set aside to make dynamic TCSs, if there are any
     std::mutex utility_lock_;
     std::atomic<const OcallTable *> first_table_ = nullptr;
+
+    std::unique_ptr<CallCounts> counts_; ///< only if someone will look at them
+    std::atomic<bool> prints_statistics_;
+    std::atomic<uint32_t> root_calls_ = 0, peak_calls_ = 0; ///< kept along with the counts
 
     std::atomic<bool> crashed_ = false;
     std::atomic<bool> closed_ = false;

@@ -8,6 +8,43 @@
 
 namespace nsgx {
 
+namespace {
+
+/// Keeps track of how many threads are in the enclave at once.
+class Presence {
+public:
+    Presence(std::atomic<uint32_t> &now, std::atomic<uint32_t> &peak) : now_(now) {
+        const uint32_t count = ++now;
+        for (uint32_t seen = peak; seen < count && !peak.compare_exchange_weak(seen, count);)
+            continue;
+    }
+    Presence(const Presence &) = delete;
+    ~Presence() { now_--; }
+
+private:
+    std::atomic<uint32_t> &now_;
+};
+
+} // namespace
+
+template <typename Step>
+inline Message Enclave::step_inside(Slot &slot, Step &&step) {
+    slot.is_inside.store(true, std::memory_order_relaxed);
+    try {
+        const Message reply = step();
+        slot.is_inside.store(false, std::memory_order_relaxed);
+        return reply;
+    } catch (const Error &error) {
+        // The enclave is left in the middle of a call, so it cannot be used again.
+        slot.is_inside = false;
+        cell_->stop(error.what());
+        wake_sleepers();
+        if (crashed_)
+            check_usable();
+        throw;
+    }
+}
+
 sgx_status_t Enclave::call(Slot &slot, int entry, const OcallTable *table, uint64_t argument) {
     // Entries that the app did not ask for, such as destructors, make their OCALLs through the first table.
     if (const OcallTable *first = first_table_.load(std::memory_order_relaxed); !table)
@@ -15,57 +52,98 @@ sgx_status_t Enclave::call(Slot &slot, int entry, const OcallTable *table, uint6
     else if (!first)
         first_table_.store(table, std::memory_order_relaxed);
 
+    std::optional<Presence> presence;
+    if (counts_ && slot.open_ocalls == 0 && &slot != utility_)
+        presence.emplace(root_calls_, peak_calls_);
+    if (counts_)
+        counts_->count_ecall(entry, slot.open_ocalls == 0 && slot.port.finds_it_polling()
+                                        ? CallCounts::hot
+                                        : CallCounts::ordinary);
+
     const uint64_t top = slot.stack;
     for (;;) {
-        Message reply;
-        slot.is_inside.store(true, std::memory_order_relaxed);
-        try {
-            reply = cell_->run(slot.port,
-                               {NSGX_REQUEST_ENTER, {static_cast<uint64_t>(entry), argument, slot.stack}});
-        } catch (const Error &error) {
-            // The enclave is left in the middle of a call, so it cannot be used again.
-            slot.is_inside = false;
-            cell_->stop(error.what());
-            wake_sleepers();
-            if (crashed_)
-                check_usable();
-            throw;
+        Message reply = step_inside(slot, [&] {
+            return cell_->run(slot.port,
+                              {NSGX_REQUEST_ENTER, {static_cast<uint64_t>(entry), argument, slot.stack}});
+        });
+        while (reply.kind == reply_posted) {
+            slot.serves_posted_call = true;
+            serve_ocall(slot, reply, table, reply.values[1]);
+            slot.serves_posted_call = false;
+            reply = step_inside(slot, [&] { return cell_->run_on(slot.port); });
         }
-        slot.is_inside.store(false, std::memory_order_relaxed);
 
-        if (reply.kind != NSGX_REPLY_EXIT)
+        const bool is_hot = reply.kind >= reply_hot;
+        if (reply.kind != NSGX_REPLY_EXIT && !is_hot)
             return end_by_crash(slot, reply);
-        const auto index = static_cast<int>(reply.values[0]);
-        if (index == NSGX_EXIT_RETURN)
+        if (static_cast<int>(reply.values[0]) == NSGX_EXIT_RETURN)
             return static_cast<sgx_status_t>(reply.values[1]);
 
         // A nested ECALL goes below what sgx_ocalloc handed out.
-        slot.stack = std::clamp(reply.values[2], slot.stack_limit, top);
+        slot.stack = std::clamp(is_hot ? top - reply.values[2] : reply.values[2], slot.stack_limit, top);
         slot.lowest_stack = std::min(slot.lowest_stack, slot.stack);
-        slot.open_ocalls++;
-        argument = serve_ocall(slot, index, table, reply.values[1]);
-        slot.open_ocalls--;
+        if (reply.kind == reply_hot_carried) {
+            alignas(16) Channel::Carried ms;
+            slot.port.channel().copy_out(ms);
+            argument = serve_ocall(slot, reply, table, reinterpret_cast<uint64_t>(&ms));
+            slot.port.channel().copy_back(ms);
+        } else {
+            argument = serve_ocall(slot, reply, table, reply.values[1]);
+        }
         entry = NSGX_ENTRY_OCALL_RETURN;
-        if (inherited_)
-            check_usable();
     }
 }
 
-sgx_status_t Enclave::serve_ocall(Slot &slot, int index, const OcallTable *table, uint64_t ms) {
+inline sgx_status_t Enclave::serve_ocall(Slot &slot, const Message &reply, const OcallTable *table,
+                                         uint64_t ms) {
+    const auto index = static_cast<int>(reply.values[0]);
+    if (counts_)
+        counts_->count_ocall(index, reply.kind == reply_posted ? CallCounts::posted
+                                    : reply.kind >= reply_hot  ? CallCounts::hot
+                                                               : CallCounts::ordinary);
     // An app that lends nothing does not trust the enclave to name its memory either.
-    if (ms != 0 && cell_->confines_enclave() &&
+    if (ms != 0 && reply.kind <= reply_hot && cell_->confines_enclave() &&
         !overlap({ms, 1}, {slot.stack_limit, cell_->placement().area().slot_size})) {
         log(Audience::asked,
             format("{} made OCALL {} with arguments outside the marshalling buffer", name_, index));
         return SGX_ERROR_INVALID_PARAMETER;
     }
+    slot.open_ocalls++;
+    const sgx_status_t status = run_ocall(slot, index, table, reinterpret_cast<void *>(ms));
+    slot.open_ocalls--;
+    if (inherited_)
+        check_usable();
+    return status;
+}
+
+sgx_status_t Enclave::serve_channel(Slot &slot, int index, void *ms) {
+    Channel &channel = slot.port.channel();
+    if (index == NSGX_EXIT_REWIND && channel) {
+        channel.rewind();
+        return SGX_SUCCESS;
+    }
+    if (hot_calls_ == HotCalls::off || channel || !ms)
+        return SGX_ERROR_FEATURE_NOT_SUPPORTED;
+    return answer(Audience::asked, "opening a channel for HotCalls", [&] {
+        void *shared = kept_shared_heap_->reserve(sizeof(nsgx_channel));
+        channel = Channel(static_cast<nsgx_channel *>(shared));
+        const nsgx_channel_ocall reply{reinterpret_cast<uint64_t>(shared),
+                                       hot_calls_ == HotCalls::with_profiles ? NSGX_CHANNEL_PROFILES : 0};
+        std::memcpy(ms, &reply, sizeof reply);
+        return SGX_SUCCESS;
+    });
+}
+
+inline sgx_status_t Enclave::run_ocall(Slot &slot, int index, const OcallTable *table, void *ms) {
+    if (index == NSGX_EXIT_OPEN_CHANNEL || index == NSGX_EXIT_REWIND)
+        return serve_channel(slot, index, ms);
     if (index < 0)
-        return serve_builtin_ocall(*this, index, reinterpret_cast<void *>(ms));
+        return serve_builtin_ocall(*this, index, ms);
     if (!table || static_cast<size_t>(index) >= table->count) {
         log(Audience::asked, format("{} made OCALL {}, which the app does not have", name_, index));
         return SGX_ERROR_INVALID_FUNCTION;
     }
-    return (&table->bridges[0])[index](reinterpret_cast<void *>(ms));
+    return (&table->bridges[0])[index](ms);
 }
 
 sgx_status_t Enclave::end_by_crash(Slot &slot, const Message &reply) {

@@ -71,6 +71,7 @@ uint64_t Lender::take_in(nsgx_range pages) {
     const nsgx_range filled = window_.fill(pages);
     for (uint64_t done = 0; done < filled.size; done += page_size)
         loans_.emplace_hint(next, pages.address + done, Loan{filled.address + done, nullptr, 0});
+    pages_lent_ += filled.size / page_size;
     return filled.size;
 }
 

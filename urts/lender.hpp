@@ -29,6 +29,8 @@ public:
 
     bool has_loans() const { return has_loans_.load(std::memory_order_acquire); }
 
+    uint64_t pages_lent() const { return pages_lent_; }
+
     /// Serves a fault. False if the app could not make that access either.
     bool lend(uint64_t address, bool write, const Commander &cell);
 
@@ -76,6 +78,7 @@ private:
 
     std::mutex lock_;
     std::atomic<bool> has_loans_ = false;
+    std::atomic<uint64_t> pages_lent_ = 0; ///< ever
     Window window_;
     std::vector<nsgx_range> reserved_;
     Loans loans_;

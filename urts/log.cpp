@@ -10,6 +10,8 @@
 namespace nsgx {
 
 bool is_heard(Audience audience) {
+    if (audience == Audience::requester)
+        return true;
     const char *setting = secure_getenv("NSGX_LOG");
     if (!setting || !*setting)
         return audience == Audience::everyone;

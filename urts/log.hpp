@@ -9,8 +9,9 @@
 namespace nsgx {
 
 enum class Audience {
-    everyone, ///< the user must hear of it: creation failed, an enclave crashed, data may be lost
-    asked     ///< the status says enough for a program that handles it
+    requester, ///< the user asked for this very text
+    everyone,  ///< the user must hear of it: creation failed, an enclave crashed, data may be lost
+    asked      ///< the status says enough for a program that handles it
 };
 
 bool is_heard(Audience audience);

@@ -74,6 +74,16 @@ std::shared_ptr<Enclave> find(sgx_enclave_id_t id) {
     return position_of(id)->second;
 }
 
+void print_statistics_at_exit() {
+    [[maybe_unused]] static const int registered = std::atexit([] {
+        std::unique_lock held(get().lock);
+        const auto enclaves = get().enclaves;
+        held.unlock();
+        for (const auto &[id, enclave] : enclaves)
+            enclave->print_statistics();
+    });
+}
+
 std::shared_ptr<Enclave> remove(sgx_enclave_id_t id) {
     const std::lock_guard held(get().lock);
     const auto position = position_of(id);

@@ -10,6 +10,7 @@
 
 #include <climits>
 #include <cstdlib>
+#include <optional>
 
 namespace nsgx {
 namespace {
@@ -18,6 +19,14 @@ namespace {
 std::string variable(const char *name) {
     const char *value = secure_getenv(name);
     return value ? value : "";
+}
+
+/// Nothing if it is not set.
+std::optional<bool> on_or_off(const char *name) {
+    const std::string value = variable(name);
+    if (!value.empty() && value != "0" && value != "1")
+        fail(SGX_ERROR_NO_DEVICE, "{} is '{}', but must be 0 or 1", name, value);
+    return value.empty() ? std::nullopt : std::optional(value == "1");
 }
 
 std::string real_path(const std::string &path) {
@@ -69,6 +78,15 @@ bool callers_stay_busy() {
     return wait == "busy";
 }
 
+HotCalls hot_calls() {
+    const std::optional<bool> setting = on_or_off("NSGX_HOTCALLS");
+    return !setting ? HotCalls::on : *setting ? HotCalls::with_profiles : HotCalls::off;
+}
+
+bool statistics_are_wanted() {
+    return on_or_off("NSGX_STATS").value_or(false);
+}
+
 void check_machine() {
     if (const char *problem = nsgx_machine_problem())
         fail(SGX_ERROR_NO_DEVICE, "{}", problem);
@@ -100,7 +118,8 @@ std::vector<std::string> monitor_environment() {
     for (char **entry = environ; entry && *entry && !getauxval(AT_SECURE); entry++) {
         const std::string_view setting = *entry;
         const bool is_the_apps = setting.starts_with("NSGX_MODE=") || setting.starts_with("NSGX_LOG=") ||
-                                 setting.starts_with("NSGX_WAIT=") ||
+                                 setting.starts_with("NSGX_WAIT=") || setting.starts_with("NSGX_HOTCALLS=") ||
+                                 setting.starts_with("NSGX_STATS=") ||
                                  setting.starts_with("NSGX_HOST_MEMORY=") ||
                                  setting.starts_with("NSGX_VERIFY_POLICY=");
         if ((setting.starts_with("NSGX_") && !is_the_apps) || setting.starts_with("HOME=") ||

@@ -13,6 +13,16 @@ uint32_t mode_flags();
 /// Whether NSGX_WAIT says that callers never sleep. Throws Error for a value that it does not know.
 bool callers_stay_busy();
 
+enum class HotCalls {
+    off,
+    on,           ///< those that the enclave asks for
+    with_profiles ///< and those that profiles list
+};
+
+/// NSGX_HOTCALLS and NSGX_STATS. Both throw Error for a value that they do not know.
+HotCalls hot_calls();
+bool statistics_are_wanted();
+
 /// Throws Error if this kernel or processor cannot run a cell.
 void check_machine();
 

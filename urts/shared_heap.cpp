@@ -76,6 +76,20 @@ void *SharedHeap::allocate(const std::shared_ptr<SharedHeap> &heap, size_t size)
     return reinterpret_cast<void *>(address);
 }
 
+void *SharedHeap::reserve(size_t size) {
+    const std::lock_guard held(SharedHeaps::get().lock);
+    // From the bottom, which stays aligned since allocations come from the top.
+    const uint64_t rounded = align_up(size, NSGX_PAGE_SIZE);
+    if (free_sizes_.empty() || free_sizes_.begin()->first % NSGX_PAGE_SIZE != 0 ||
+        free_sizes_.begin()->second <= rounded)
+        fail(SGX_ERROR_OUT_OF_MEMORY, "the enclave's {} MiB of shared memory are used up",
+             pages_.size() >> 20);
+    const auto [address, room] = *free_sizes_.begin();
+    free_sizes_.emplace(address + rounded, room - rounded);
+    free_sizes_.erase(address);
+    return reinterpret_cast<void *>(address);
+}
+
 void SharedHeap::free(void *memory) {
     std::shared_ptr<SharedHeap> heap; // outlives the lock, which its destructor takes
     const std::lock_guard held(SharedHeaps::get().lock);

@@ -16,6 +16,9 @@ public:
 
     /// Throws Error if there is no room.
     static void *allocate(const std::shared_ptr<SharedHeap> &heap, size_t size);
+    /// Zeroed whole pages for the runtime itself, which last as long as the heap.
+    void *reserve(size_t size);
+
     /// Throws Error if `memory` is not an allocation of any heap.
     static void free(void *memory);
 

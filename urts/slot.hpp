@@ -57,6 +57,7 @@ struct alignas(128) Slot {
 
     bool has_thread = false;
     uint32_t open_ocalls = 0;
+    bool serves_posted_call = false; ///< so the TCS is running, and can take no nested ECALL
     Port port;
     uint64_t stack = 0; ///< the untrusted stack pointer
     uint64_t stack_limit = 0;
