@@ -31,6 +31,7 @@ endfunction()
 
 add_subdirectory(libc)
 add_subdirectory(cxx)
+add_subdirectory(glibc)
 add_subdirectory(files)
 add_subdirectory(openssl)
 add_subdirectory(crypto)

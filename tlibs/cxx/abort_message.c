@@ -1,4 +1,4 @@
-#include "trts/runtime.h"
+#include "tlibs/libc/fatal.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,5 +10,5 @@ __attribute__((noreturn)) void abort_message(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    nsgx_abort(cause);
+    nsgx_abort_with(cause, NULL);
 }

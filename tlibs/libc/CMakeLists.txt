@@ -6,7 +6,7 @@ if(NOT NSGX_MUSL_INCLUDE_DIR OR NOT NSGX_MUSL_ARCHIVE)
     message(FATAL_ERROR "musl was not found: install musl-dev, or set NSGX_MUSL_INCLUDE_DIR and NSGX_MUSL_ARCHIVE")
 endif()
 
-file(GLOB_RECURSE header_sources CONFIGURE_DEPENDS additions/*.h include/*.h)
+file(GLOB_RECURSE header_sources CONFIGURE_DEPENDS additions/*.h include/*.h ../glibc/additions/*.h)
 add_custom_command(OUTPUT c_headers.stamp
     COMMAND Python3::Interpreter -B "${NSGX_TLIBS_TOOLS}/c_headers.py" "${NSGX_MUSL_INCLUDE_DIR}"
         "${NSGX_SDK_DIR}/include"

@@ -1,4 +1,4 @@
-/* The ways in which a program ends itself. An enclave has no process to end, so each is a crash. */
+/* The ways in which a program ends itself. A plain enclave has no process to end, so each is a crash. */
 #include "tlibs/libc/fatal.h"
 
 #include "tlibs/libc/musl_private.h"
@@ -7,6 +7,10 @@
 #include <assert.h>
 #include <mbusafecrt.h>
 #include <stdlib.h>
+
+#pragma weak nsgx_program_finish
+#pragma weak nsgx_program_exit
+#pragma weak nsgx_program_abort
 
 void nsgx_abort_with(const char *piece, ...) {
     char cause[512];
@@ -18,6 +22,8 @@ void nsgx_abort_with(const char *piece, ...) {
             cause[length++] = *piece++;
     va_end(pieces);
     cause[length] = '\0';
+    if (nsgx_program_abort)
+        nsgx_program_abort(cause);
     nsgx_abort(cause);
 }
 
@@ -33,8 +39,15 @@ void __assert(const char *file, int line, const char *function, const char *cond
 }
 
 void _Exit(int status) {
+    if (nsgx_program_exit)
+        nsgx_program_exit(status);
     char digits[12];
     _itoa_s(status, digits, sizeof digits, 10);
     nsgx_abort_with("exit(", digits, ") was called", NULL);
 }
-ALIAS(exit, _Exit) __attribute__((noreturn));
+
+void exit(int status) {
+    if (nsgx_program_finish)
+        nsgx_program_finish();
+    _Exit(status);
+}

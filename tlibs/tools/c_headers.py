@@ -68,6 +68,13 @@ def add_ours(headers: dict[str, str]) -> None:
     headers.update(read_tree(LIBC / "include"))
 
 
+def add_for_programs(headers: dict[str, str]) -> None:
+    """What holds only where libnsgx_glibc is linked. nsgx-cc defines the macro."""
+    for name, text in read_tree(LIBC.parent / "glibc" / "additions").items():
+        in_c = f'#ifdef __cplusplus\nextern "C" {{\n#endif\n{text}#ifdef __cplusplus\n}}\n#endif\n'
+        append_inside_guard(headers, name, f"#ifdef __NSGX_PROGRAM__\n{in_c}#endif\n")
+
+
 def finish(headers: dict[str, str], paths: dict[str, str]) -> dict[str, str]:
     """Moves each header to its path."""
     return {
@@ -81,6 +88,7 @@ def posix_tree(musl: dict[str, str]) -> dict[str, str]:
     headers = dict(musl)
     define_null(headers, "__null")
     add_ours(headers)
+    add_for_programs(headers)
     return finish(headers, {name: name for name in headers})
 
 
