@@ -1,62 +1,40 @@
 // libsgx_tcrypto in an enclave, against the loops of `openssl speed -evp` on the host's OpenSSL. The two take
 // turns, so that both see the same machine.
+#include "compare.hpp"
 #include "crypto_bench_u.h"
-#include "frame.hpp"
+#include "floors.hpp"
 #include "operations.h"
 
 #include <openssl/ec.h>
 #include <openssl/evp.h>
 #include <openssl/rsa.h>
-#include <unistd.h>
-
-#include <algorithm>
 
 namespace {
 
 using bench::require;
 
-sgx_enclave_id_t enclave;
+std::vector<bench::Side> sides;
 
-double seconds_per_cycle() {
-    static const double value = [] {
-        const uint64_t start = __rdtsc();
-        const double seconds = bench::seconds_of([] { usleep(20000); });
-        return seconds / static_cast<double>(__rdtsc() - start);
-    }();
-    return value;
-}
-
-double enclave_cycles(operation which, size_t count) {
-    sgx_status_t status = SGX_SUCCESS;
-    uint64_t cycles = 0;
-    require(repeat(enclave, &status, which, count, &cycles), "an ECALL");
-    require(status, "the enclave's operation");
-    return static_cast<double>(cycles);
-}
-
-/// Rounds are short, so that on a busy machine the median one still runs undisturbed.
-void compare(const std::string &name, operation which, size_t count, const std::function<bool()> &on_host) {
-    std::vector<double> ours, hosts;
-    for (size_t round = 0; round < std::max<size_t>(1, bench::scaled(100)); round++) {
-        hosts.push_back(bench::median_cycles(1, [&] {
-            for (size_t done = 0; done < count; done++)
-                require(on_host(), "the host's operation");
-        }));
-        ours.push_back(enclave_cycles(which, count));
-    }
-    const double seconds = bench::median(ours) * seconds_per_cycle() / static_cast<double>(count);
-    if (which == AES_GCM || which == SHA_256)
-        bench::row(name, double{BLOCK_SIZE} / seconds / 1e9, "GB/s");
-    else
-        bench::row(name, seconds * 1e6, "us");
-    bench::row("  speed against the host's OpenSSL", bench::median(hosts) / bench::median(ours), "x",
-               {{bench::Target::at_least, 0.8}});
-}
-
-void time_sealing(const std::string &name, operation which) {
-    const size_t count = bench::scaled(5000);
-    bench::row(name, enclave_cycles(which, count) * seconds_per_cycle() / static_cast<double>(count) * 1e6,
-               "us");
+/// Without `on_host` there is no baseline.
+void compare(const std::string &name, operation which, size_t count,
+             const std::function<bool()> &on_host = {}) {
+    const bool is_rate = which == AES_GCM || which == SHA_256;
+    const auto slice = [&](const bench::Side &side) {
+        sgx_status_t status = SGX_SUCCESS;
+        if (!side.is_baseline)
+            require(repeat(side.enclave, &status, which, count), "an ECALL");
+        require(status, "the enclave's operation");
+        for (size_t done = 0; side.is_baseline && done < count; done++)
+            require(on_host(), "the host's operation");
+    };
+    bench::compare({.name = name,
+                    .unit = is_rate ? "GB/s" : "us",
+                    .amount = is_rate ? double{BLOCK_SIZE} / 1e3 : 0,
+                    .seconds = 0.3,
+                    .most_times = 1.25},
+                   {sides.begin() + !on_host, sides.end()}, [&](const bench::Side &side) {
+                       return 1e6 * bench::seconds_of([&] { slice(side); }) / static_cast<double>(count);
+                   });
 }
 
 /// The host's signing and verifying with one key.
@@ -113,38 +91,44 @@ void compare_blocks() {
     EVP_CIPHER_CTX *cipher = EVP_CIPHER_CTX_new();
     EVP_EncryptInit(cipher, EVP_aes_128_gcm(), block, block);
     EVP_MD *sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
-    compare("AES-128-GCM, 16 KiB", AES_GCM, 100,
+    compare("AES-128-GCM, 16 KiB", AES_GCM, 300,
             [&] { return EVP_EncryptUpdate(cipher, block, &size, block, BLOCK_SIZE); });
-    compare("SHA-256, 16 KiB", SHA_256, 40,
+    compare("SHA-256, 16 KiB", SHA_256, 200,
             [&] { return EVP_Digest(block, BLOCK_SIZE, digest, nullptr, sha256, nullptr); });
     EVP_MD_free(sha256);
     EVP_CIPHER_CTX_free(cipher);
 }
 
-} // namespace
-
-void bench::run() {
+void compare_all() {
     EVP_PKEY *const keys[] = {EVP_EC_gen("P-256"), EVP_RSA_gen(3072)};
     const rsa_params_t parts = parts_of(keys[1]);
     Signer ecdsa(keys[0]), rsa(keys[1]);
     for (EVP_PKEY *key : keys)
         EVP_PKEY_free(key);
 
-    enclave = create(NSGX_ENCLAVE_CRYPTO_BENCH_ENCLAVE);
-    sgx_status_t status = SGX_SUCCESS;
-    require(prepare(enclave, &status, &parts), "an ECALL");
-    require(status, "making the enclave's keys");
+    const bench::Enclaves enclaves(NSGX_ENCLAVE_CRYPTO_BENCH_ENCLAVE);
+    sides = enclaves.sides("OpenSSL");
+    for (const bench::Side &side : enclaves.sides()) {
+        sgx_status_t status = SGX_SUCCESS;
+        require(prepare(side.enclave, &status, &parts), "an ECALL");
+        require(status, "making the enclave's keys");
+    }
 
-    heading("Cryptography in an enclave");
+    bench::heading("libsgx_tcrypto");
     compare_blocks();
-    compare("ECDSA P-256, sign", ECDSA_SIGN, 20, [&] { return ecdsa.sign(); });
-    compare("ECDSA P-256, verify", ECDSA_VERIFY, 8, [&] { return ecdsa.verify(); });
+    compare("ECDSA P-256, sign", ECDSA_SIGN, 60, [&] { return ecdsa.sign(); });
+    compare("ECDSA P-256, verify", ECDSA_VERIFY, 20, [&] { return ecdsa.verify(); });
     compare("RSA-3072, private key with factors (decrypt)", RSA_DECRYPT, 1, [&] { return rsa.sign(); });
     compare("RSA-3072, sign again with one key", RSA_SIGN, 1, [&] { return rsa.sign(); });
-    compare("RSA-3072, verify", RSA_VERIFY, 10, [&] { return rsa.verify(); });
+    compare("RSA-3072, verify", RSA_VERIFY, 30, [&] { return rsa.verify(); });
 
-    heading("Sealing 32 bytes");
-    time_sealing("seal", SEAL);
-    time_sealing("unseal", UNSEAL);
-    sgx_destroy_enclave(enclave);
+    bench::heading("Sealing 32 bytes");
+    compare("seal", SEAL, 500);
+    compare("unseal", UNSEAL, 500);
+}
+
+} // namespace
+
+void bench::run() {
+    on_one_cpu(usable_cpus().back(), compare_all);
 }

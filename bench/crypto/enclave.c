@@ -73,11 +73,9 @@ static sgx_status_t perform(enum operation operation) {
     return SGX_ERROR_INVALID_PARAMETER;
 }
 
-sgx_status_t repeat(int operation, size_t count, uint64_t *cycles) {
-    const uint64_t start = __builtin_ia32_rdtsc();
+sgx_status_t repeat(int operation, size_t count) {
     sgx_status_t status = SGX_SUCCESS;
     for (size_t done = 0; done < count && status == SGX_SUCCESS; done++)
         status = perform(operation);
-    *cycles = __builtin_ia32_rdtsc() - start;
     return status;
 }

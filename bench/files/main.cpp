@@ -1,42 +1,55 @@
-// Protected files with the default cache, on the temporary folder's file system.
+// Protected files with the default cache, beside plain stdio files, on the temporary folder's file system.
+#include "compare.hpp"
 #include "file_speed_u.h"
-#include "frame.hpp"
 
 #include <cstdio>
-#include <filesystem>
+
+namespace {
+
+double seconds_for(const bench::Side &side, const char *mode, const file_pass &work) {
+    const std::string path = getenv("NSGX_STATE_DIR") + ("/file-" + side.name);
+    if (mode[0] == 'w')
+        std::remove(path.c_str());
+    int error = -1;
+    const double seconds = bench::seconds_of([&] {
+        if (side.is_baseline)
+            error = run_pass_natively(path.c_str(), mode, work);
+        else
+            bench::require(run_pass(side.enclave, &error, path.c_str(), mode, work), "run_pass");
+    });
+    bench::require(error == 0, "a file call failed, or gave the wrong bytes");
+    return seconds;
+}
+
+} // namespace
 
 void bench::run() {
-    const sgx_enclave_id_t enclave = create(NSGX_ENCLAVE_FILE_SPEED_ENCLAVE);
-    const std::string path = std::filesystem::path(getenv("NSGX_STATE_DIR")) / "file";
+    const Enclaves enclaves(NSGX_ENCLAVE_FILE_SPEED_ENCLAVE);
     const size_t large = 65536, small = 4096, size = scaled(1024) * large;
 
-    // The median of five passes, in seconds for each block.
-    auto time = [&](const char *mode, const pass &work) {
-        std::vector<double> samples(5);
-        for (double &sample : samples) {
-            if (mode[0] == 'w')
-                std::remove(path.c_str());
-            int error = -1;
-            sample =
-                seconds_of([&] { require(run_pass(enclave, &error, path.c_str(), mode, work), "run_pass"); });
-            require(error == 0, "a protected-file call failed");
-        }
-        return median(samples) / static_cast<double>(work.block_count);
+    const auto speed = [&](const char *name, const char *mode, size_t block_size, bool writes) {
+        compare({.name = name,
+                 .unit = "MB/s",
+                 .amount = size / 1e6,
+                 .rounds = 5,
+                 .target = Target{Target::at_least, 500}},
+                enclaves.sides("native"), [&](const Side &side) {
+                    return seconds_for(side, mode, {block_size, size / block_size, 0, writes, false});
+                });
     };
-    auto speed = [&](const char *mode, size_t block_size, bool writes) {
-        return static_cast<double>(block_size) / 1e6 /
-               time(mode, {block_size, size / block_size, 0, writes, false});
+    const auto time = [&](const char *name, const char *mode, const file_pass &work) {
+        compare({.name = name, .unit = "us", .rounds = 5}, enclaves.sides("native"),
+                [&](const Side &side) { return 1e6 * seconds_for(side, mode, work) / work.block_count; });
     };
 
-    heading("Protected files: 64 MiB, in the page cache");
-    const Target target = {Target::at_least, 500};
-    row("write a new file, 64 KiB at a time", speed("w", large, true), "MB/s", target);
-    row("write a new file, 4 KiB at a time", speed("w", small, true), "MB/s", target);
-    row("read in order, 64 KiB at a time", speed("r", large, false), "MB/s", target);
-    row("read in order, 4 KiB at a time", speed("r", small, false), "MB/s", target);
-    row("overwrite in order, 64 KiB at a time", speed("r+", large, true), "MB/s", target);
-    row("read 4 KiB at a random place", 1e6 * time("r", {small, scaled(5000), size, false, false}), "us");
-    row("write 4 KiB at a random place", 1e6 * time("r+", {small, scaled(2000), size, true, false}), "us");
-    row("append 100 bytes and flush", 1e6 * time("a", {100, scaled(1000), 0, true, true}), "us");
-    sgx_destroy_enclave(enclave);
+    // Each kind of writing comes before a reading, which checks it.
+    heading("Protected files: 64 MiB, in the page cache; the native ones are not encrypted");
+    speed("write a new file, 64 KiB at a time", "w", large, true);
+    speed("read in order, 4 KiB at a time", "r", small, false);
+    speed("write a new file, 4 KiB at a time", "w", small, true);
+    speed("read in order, 64 KiB at a time", "r", large, false);
+    speed("overwrite in order, 64 KiB at a time", "r+", large, true);
+    time("write 4 KiB at a random place", "r+", {small, scaled(1000), size, true, false});
+    time("read 4 KiB at a random place", "r", {small, scaled(2000), size, false, false});
+    time("append 100 bytes and flush", "a", {100, scaled(500), 0, true, true});
 }

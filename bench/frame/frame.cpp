@@ -9,16 +9,43 @@
 namespace bench {
 namespace {
 
-bool is_quick = false;
+bool quick = false;
+bool peer = false;
+std::string current_heading;
 
 int decimals_for(double value) {
-    return std::abs(value) >= 100 ? 0 : std::abs(value) >= 10 ? 1 : 2;
+    return std::abs(value) >= 100 ? 0 : std::abs(value) >= 10 ? 1 : std::abs(value) >= 2 ? 2 : 3;
+}
+
+/// For suite/records.py: nine fields, each ended by a NUL, so that any text may stand in them. The file is
+/// opened each time because forked children write to it too.
+void record(const std::string &name, const std::string &side, Estimate figure, const std::string &unit,
+            std::optional<Target> target) {
+    const char *path = getenv("NSGX_BENCH_RECORDS");
+    if (!path)
+        return;
+    FILE *file = std::fopen(path, "ae");
+    require(file != nullptr, "cannot open the file that NSGX_BENCH_RECORDS names");
+    const char *bound = !target ? "" : target->kind == Target::at_most ? "at most" : "at least";
+    for (const char *text : {current_heading.c_str(), name.c_str(), unit.c_str(), side.c_str(), bound})
+        std::fprintf(file, "%s%c", text, 0);
+    for (const double number : {target ? target->limit : 0, figure.value, figure.low, figure.high})
+        std::fprintf(file, "%.9g%c", number, 0);
+    require(std::fclose(file) == 0, "cannot write the file that NSGX_BENCH_RECORDS names");
 }
 
 } // namespace
 
+bool is_quick() {
+    return quick;
+}
+
+bool is_peer() {
+    return peer;
+}
+
 size_t scaled(size_t count) {
-    return is_quick ? count / 100 + 1 : count;
+    return quick ? count / 100 + 1 : count;
 }
 
 void require(bool condition, const char *what) {
@@ -38,9 +65,17 @@ sgx_enclave_id_t create(const char *path) {
 }
 
 double median(std::vector<double> samples) {
-    const auto middle = samples.begin() + samples.size() / 2;
-    std::nth_element(samples.begin(), middle, samples.end());
-    return *middle;
+    return estimate(std::move(samples)).value;
+}
+
+Estimate estimate(std::vector<double> samples) {
+    require(!samples.empty(), "there are no samples");
+    std::sort(samples.begin(), samples.end());
+    // How many samples fall below the true median is binomial, whatever their own distribution.
+    const size_t count = samples.size();
+    const auto outside = static_cast<size_t>(std::max(0.0, (count - 1.96 * std::sqrt(count) - 1) / 2));
+    return {(samples[(count - 1) / 2] + samples[count / 2]) / 2, samples[outside],
+            samples[count - 1 - outside]};
 }
 
 double seconds_of(const std::function<void()> &action) {
@@ -50,26 +85,43 @@ double seconds_of(const std::function<void()> &action) {
 }
 
 void heading(const std::string &text) {
+    current_heading = text;
     std::printf("\n%s\n", text.c_str());
 }
 
 void row(const std::string &name, double value, const char *unit, std::optional<Target> target) {
-    std::printf("  %-52s %10.*f %-9s", name.c_str(), decimals_for(value), value, unit);
-    if (target && !is_quick) {
+    row(name, "", {value, value, value}, unit, target);
+}
+
+void row(const std::string &name, const std::string &side, Estimate figure, const std::string &unit,
+         std::optional<Target> target) {
+    const double value = figure.value;
+    std::printf("  %-52s %-8s %10.*f %-9s", name.c_str(), side.c_str(), decimals_for(value), value,
+                unit.c_str());
+    if (target && !quick) {
         const bool is_ceiling = target->kind == Target::at_most;
-        std::printf(" %s %.*f: %s", is_ceiling ? "at most" : "at least", decimals_for(target->limit),
-                    target->limit,
+        std::printf(" %s %g: %s", is_ceiling ? "at most" : "at least", target->limit,
                     (is_ceiling ? value <= target->limit : value >= target->limit) ? "met" : "MISSED");
     }
     std::printf("\n");
     std::fflush(stdout);
+    record(name, side, figure, unit, target);
 }
 
 } // namespace bench
 
 int main(int argc, char **argv) {
-    bench::is_quick = argc == 2 && std::string_view(argv[1]) == "--quick";
-    // Leave the user's own root key alone.
+    for (int index = 1; index < argc; index++) {
+        const std::string_view option = argv[index];
+        if (option != "--quick" && option != "--peer") {
+            std::fprintf(stderr, "unknown option %s\nusage: %s [--quick] [--peer]\n", argv[index], argv[0]);
+            return 2;
+        }
+        (option == "--quick" ? bench::quick : bench::peer) = true;
+    }
+
+    // Leave the user's own root key alone, and any monitor that runs as a service.
+    setenv("NSGX_MONITOR", "on-demand", 0);
     std::string state = std::filesystem::temp_directory_path() / "nsgx-bench-XXXXXX";
     int status = 0;
     try {

@@ -13,6 +13,12 @@ namespace bench {
 
 void run();
 
+/// With --quick, only results are checked; times mean nothing.
+bool is_quick();
+
+/// With --peer, the program was built on another SDK, which has no modes.
+bool is_peer();
+
 /// With --quick, a hundredth of `count`: enough to see that the benchmark works.
 size_t scaled(size_t count);
 
@@ -47,9 +53,20 @@ struct Target {
     double limit;
 };
 
+/// A median, and the range that holds the true one with 95% confidence.
+struct Estimate {
+    double value, low, high;
+};
+
+Estimate estimate(std::vector<double> samples);
+
 void heading(const std::string &text);
 
 /// One figure. A missed target is marked, and is no failure.
 void row(const std::string &name, double value, const char *unit, std::optional<Target> target = {});
+
+/// The same, for one of several sides that do the same work, such as a mode.
+void row(const std::string &name, const std::string &side, Estimate figure, const std::string &unit,
+         std::optional<Target> target = {});
 
 } // namespace bench

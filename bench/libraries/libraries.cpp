@@ -1,14 +1,10 @@
 // The enclave's string functions and heap, as multiples of the time that glibc takes for the same work.
+#include "floors.hpp"
 #include "frame.hpp"
 #include "workloads.h"
 #include "workloads_u.h"
 
-#include <sched.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
 #include <thread>
 
 namespace {
@@ -53,13 +49,12 @@ void measure_strings(sgx_enclave_id_t enclave) {
         {WORK_STRCSPN, "strcspn"}};
     bench::heading("String functions: the worst of 7, 24, 100, 1,000, 16,384 and 1,048,576 bytes");
     for (const auto &[kind, name] : functions) {
-        std::pair<double, size_t> worst{0, 0};
+        double worst = 0;
         for (const size_t size : {7, 24, 100, 1000, 16384, 1 << 20}) {
             const size_t bytes = kind == WORK_STRSTR ? 10'000'000 : 40'000'000;
-            worst = std::max(worst, {ratio_to_glibc(enclave, {kind, size, bytes / (size + 300)}), size});
+            worst = std::max(worst, ratio_to_glibc(enclave, {kind, size, bytes / (size + 300)}));
         }
-        bench::row(name + (", " + std::to_string(worst.second)) + " bytes", worst.first, "x glibc",
-                   bench::Target{bench::Target::at_most, 2});
+        bench::row(name, worst, "x glibc", bench::Target{bench::Target::at_most, 2});
     }
 }
 
@@ -77,23 +72,13 @@ void measure_heap(sgx_enclave_id_t enclave, unsigned threads) {
     }
 }
 
-/// Virtual CPUs differ in speed from moment to moment, so both sides get the same one. An enclave's
-/// processes take the CPUs that their app had at first, which is why this needs a process of its own.
+/// Virtual CPUs differ in speed from moment to moment, so both sides get the same one.
 void measure_on_one_cpu() {
-    std::fflush(nullptr);
-    const pid_t child = fork();
-    if (child == 0) {
-        cpu_set_t cpus;
-        CPU_ZERO(&cpus);
-        CPU_SET(sched_getcpu(), &cpus);
-        bench::require(sched_setaffinity(0, sizeof cpus, &cpus) == 0, "keeping to one CPU");
+    on_one_cpu(usable_cpus().back(), [] {
         const sgx_enclave_id_t enclave = bench::create(NSGX_ENCLAVE_LIBRARIES_ENCLAVE);
         measure_strings(enclave);
         measure_heap(enclave, 1);
-        std::exit(0);
-    }
-    int status = -1;
-    bench::require(child > 0 && waitpid(child, &status, 0) == child && status == 0, "the part on one CPU");
+    });
 }
 
 } // namespace

@@ -20,5 +20,6 @@ double fault_floor(size_t count);
 /// The CPUs that this process may use.
 std::vector<int> usable_cpus();
 
-/// Runs `body` in a child process that has only that CPU. Throws if it fails.
+/// Runs `body` in a child process that has only that CPU, as do the enclaves that it creates. Throws if it
+/// fails.
 void on_one_cpu(int cpu, const std::function<void()> &body);

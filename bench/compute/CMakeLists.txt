@@ -1,0 +1,1 @@
+nsgx_workloads(compute SOURCES table.c integers.c reals.c)

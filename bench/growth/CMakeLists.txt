@@ -1,0 +1,30 @@
+nsgx_add_enclave(growth_enclave EDL growth.edl SOURCES enclave.c)
+nsgx_benchmark(growth SOURCES growth.cpp usage.cpp ENCLAVES growth_enclave)
+
+set(sdk "${NestedSGX_SDK_DIR}")
+bench_sign(bench_growth "${sdk}" growth_enclave threads 10 0x40000 0x100000)
+bench_sign(bench_growth "${sdk}" growth_enclave threads_tenfold 100 0x40000 0x100000)
+bench_sign(bench_growth "${sdk}" growth_enclave heap 1 0x40000 0x2000000)
+bench_sign(bench_growth "${sdk}" growth_enclave heap_tenfold 1 0x40000 0x14000000)
+bench_sign(bench_growth "${sdk}" growth_enclave huge 1 0x40000 0x100000000)
+
+# An enclave whose ECALL N adds N to a total, which ECALL 0 returns.
+function(add_numbered_enclave name count)
+    set(declarations "public uint64_t get_total(void);\n")
+    set(definitions "#include <stdint.h>\nstatic uint64_t total;\nuint64_t get_total(void) { return total; }\n")
+    foreach(number RANGE 1 ${count})
+        string(APPEND declarations "public void add_${number}(void);\n")
+        string(APPEND definitions "void add_${number}(void) { total += ${number}; }\n")
+    endforeach()
+    set(stem "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+    file(CONFIGURE OUTPUT "${stem}.edl" CONTENT "enclave { trusted {\n${declarations}}; };\n")
+    file(CONFIGURE OUTPUT "${stem}.c" CONTENT "${definitions}")
+    nsgx_add_enclave(growth_${name} EDL "${stem}.edl" SOURCES "${stem}.c")
+    bench_sign(bench_growth "${sdk}" growth_${name} ${name} 1 0x40000 0x100000)
+endfunction()
+
+add_numbered_enclave(functions 30)
+add_numbered_enclave(functions_tenfold 300)
+
+string(REGEX REPLACE "([\\\"])" "\\\\\\1" literal "${sdk}/bin/x64/sgx_edger8r")
+target_compile_definitions(bench_growth PRIVATE "EDGER8R=\"${literal}\"")

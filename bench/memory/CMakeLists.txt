@@ -1,0 +1,1 @@
+nsgx_workloads(memory SOURCES table.c bandwidth.c join.c)

@@ -1,0 +1,9 @@
+# The app links the very archives that the enclave's OpenSSL is made from.
+find_library(SSL_ARCHIVE libssl.a REQUIRED)
+find_library(CRYPTO_ARCHIVE libcrypto.a REQUIRED)
+
+nsgx_workloads(openssl SOURCES algorithms.c server.c EDL server.edl CONFIG enclave.xml)
+target_sources(bench_openssl_enclave PRIVATE enclave.c)
+target_link_libraries(bench_openssl_enclave PRIVATE NestedSGX::tsgxssl)
+target_sources(bench_openssl PRIVATE handshakes.cpp clients.cpp)
+target_link_libraries(bench_openssl PRIVATE NestedSGX::usgxssl "${SSL_ARCHIVE}" "${CRYPTO_ARCHIVE}" ${CMAKE_DL_LIBS})
