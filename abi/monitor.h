@@ -3,7 +3,10 @@
  *
  * An app holds one session. Over it, it sends nsgx_hello with one end of a new socket: a channel. A
  * channel carries one nsgx_monitor_request. If that made an enclave, the enclave lives until either the
- * channel or the session ends. */
+ * channel or the session ends.
+ *
+ * A session with the service is a connection to its socket. The service speaks first, with one
+ * nsgx_monitor_reply that admits or refuses the app. */
 #ifndef NSGX_ABI_MONITOR_H
 #define NSGX_ABI_MONITOR_H
 
@@ -15,6 +18,11 @@
 /* Where an on-demand monitor finds its session. */
 #define NSGX_SESSION_FD 3
 #define NSGX_MONITOR_PROTOCOL 1
+
+#define NSGX_SERVICE_FOLDER "/run/nestedsgx"
+#define NSGX_SERVICE_SOCKET NSGX_SERVICE_FOLDER "/monitor.socket"
+/* The errno that a cell gets for a new thread when its user has all that the service allows. */
+#define NSGX_THREAD_LIMIT_ERROR EDQUOT
 
 typedef struct nsgx_hello {
     uint32_t protocol;

@@ -1,8 +1,9 @@
-// nsgx info. It starts a monitor as an app would, so that what it prints is what an app would get.
+// nsgx info. It reaches a monitor as an app would, so that what it prints is what an app would get.
 #include "abi/level.h"
 #include "cli/commands.hpp"
 #include "support/error.hpp"
 #include "urts/monitor_client.hpp"
+#include "urts/service_client.hpp"
 #include "urts/settings.hpp"
 
 #include <cpuid.h>
@@ -50,9 +51,14 @@ void print_protection(nsgx_level level) {
         print("Keeps out", "nothing: the enclave lies in the app's memory");
         return;
     }
-    print("Keeps out", "the app's stray reads and writes; other users");
-    print("Does not stop",
-          "code that this user chooses to run, which can read the root key; root; the kernel");
+    if (level == NSGX_LEVEL_SERVICE) {
+        print("Keeps out", "any code in the app; every user but root and the service's own");
+        print("Does not stop", "root; the kernel; side channels");
+    } else {
+        print("Keeps out", "the app's stray reads and writes; other users");
+        print("Does not stop",
+              "code that this user chooses to run, which can read the root key; root; the kernel");
+    }
     print("Debug enclaves", "level `none`, with keys of their own");
 }
 
@@ -73,7 +79,10 @@ int run_info(int argc, char **argv) {
         const bool is_shared = (flags & NSGX_PLAN_SHARED) != 0;
         nsgx_monitor_request request{};
         request.kind = NSGX_MONITOR_DESCRIBE;
-        const nsgx_monitor_reply reply = MonitorChannel(request, {}).receive();
+        MonitorChannel channel(request, {});
+        const nsgx_monitor_reply reply = channel.receive();
+        if (reply.status == SGX_ERROR_ENCLAVE_LOST && !chosen_service().empty())
+            throw Error(SGX_ERROR_ENCLAVE_LOST, reply.text);
         if (reply.status == SGX_ERROR_ENCLAVE_LOST)
             fail(SGX_ERROR_ENCLAVE_LOST, "{} ended as it started; run it with --version to see why",
                  find_sdk_program("nsgx-monitor"));
@@ -84,7 +93,7 @@ int run_info(int argc, char **argv) {
         print("App memory", is_shared                   ? "all of it is shared"
                             : flags & NSGX_PLAN_LENDING ? "lent on first touch"
                                                         : "refused");
-        print("Monitor", format("{}, started on demand", find_sdk_program("nsgx-monitor")));
+        print("Monitor", channel.describe_monitor());
         print("Root key", reply.status == SGX_SUCCESS
                               ? reply.text
                               : format("none, so sealing is refused: {}", reply.text));

@@ -5,8 +5,6 @@
 #include "monitor/platform.hpp"
 #include "support/error.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -14,28 +12,8 @@
 namespace nsgx {
 namespace {
 
-constexpr uint64_t max_file_size = 16ULL << 30;
 constexpr uint64_t max_slot_count = 1 << 14;
 constexpr uint32_t max_ssa_frame_pages = 256;
-
-Bytes copy_of(const Descriptor &file) {
-    struct stat status {};
-    if (fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
-        fail(SGX_ERROR_INVALID_ENCLAVE, "the enclave is empty, or not a regular file");
-    if (static_cast<uint64_t>(status.st_size) > max_file_size)
-        fail(SGX_ERROR_OUT_OF_EPC, "the enclave's file is over the limit of {} GiB", max_file_size >> 30);
-
-    Bytes copy(status.st_size);
-    for (size_t done = 0; done < copy.size();) {
-        const ssize_t count = pread(file.get(), copy.data() + done, copy.size() - done, done);
-        if (count < 0)
-            fail_errno(SGX_ERROR_ENCLAVE_FILE_ACCESS, "read the enclave's file");
-        if (count == 0)
-            fail(SGX_ERROR_ENCLAVE_FILE_ACCESS, "the enclave's file shrank while it was read");
-        done += count;
-    }
-    return copy;
-}
 
 ByteView part_of(ByteView list, uint64_t offset, uint64_t size) {
     if (!fits(offset, size, list.size()))
@@ -56,8 +34,8 @@ bool whole_pages(uint64_t value) {
 
 } // namespace
 
-Blueprint::Blueprint(const nsgx_monitor_request &request, const Descriptor &file)
-    : request_(request), content_(copy_of(file)) {
+Blueprint::Blueprint(const nsgx_monitor_request &request, Bytes content)
+    : request_(request), content_(std::move(content)) {
     plan_.area = request.area;
     plan_.flags = request.flags & (NSGX_PLAN_SHARED | NSGX_PLAN_LENDING);
     if (request.kind == NSGX_MONITOR_LOAD_IMAGE)
@@ -212,6 +190,13 @@ void Blueprint::find_gaps(const std::vector<PageRun> &added_runs) {
             gaps_.push_back(gap);
         }
     }
+}
+
+uint64_t Blueprint::measured_size() const {
+    uint64_t size = 0;
+    for (const PageRun &run : runs_)
+        size += run.extended() ? run.size : 0;
+    return size;
 }
 
 Identity Blueprint::initialise(nsgx_level best_level) const {

@@ -10,8 +10,8 @@ namespace nsgx {
 
 class Blueprint {
 public:
-    /// Copies `file`, so that the client cannot change it afterwards. Throws Error.
-    Blueprint(const nsgx_monitor_request &request, const Descriptor &file);
+    /// `content` is a copy of the client's file. Throws Error.
+    Blueprint(const nsgx_monitor_request &request, Bytes content);
 
     /// Complete but for the regions.
     const nsgx_plan &plan() const { return plan_; }
@@ -19,6 +19,8 @@ public:
     const std::vector<PageRun> &present_runs() const { return present_runs_; }
     /// Where the cell keeps its state, as offsets from the image. Empty if it needs spare homes.
     const std::vector<uint64_t> &gaps() const { return gaps_; }
+    /// How many bytes `initialise` hashes.
+    uint64_t measured_size() const;
 
     /// Measures the pages and checks SIGSTRUCT: EINIT. `best_level` is what this monitor gives a release
     /// enclave in a cell that it started itself.

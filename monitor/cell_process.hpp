@@ -17,6 +17,8 @@ public:
     CellProcess &operator=(const CellProcess &) = delete;
     ~CellProcess();
 
+    pid_t pid() const { return pid_; }
+
     /// Kills it if it still runs, reaps it, and says how it ended.
     std::string end();
 

@@ -1,139 +1,15 @@
-// One request from an app, and the life of the enclave that it may make.
-#include "monitor/cell_process.hpp"
-#include "monitor/monitor.hpp"
+// One request from an app.
+#include "monitor/hosted_enclave.hpp"
 #include "support/error.hpp"
-#include "support/file.hpp"
 #include "support/socket.hpp"
-#include "support/text.hpp"
 
-#include <fcntl.h>
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
 
-#include <algorithm>
-#include <cstring>
-#include <future>
+#include <thread>
 
 namespace nsgx {
 namespace {
-
-nsgx_monitor_reply reply_with(sgx_status_t status, const std::string &text) {
-    nsgx_monitor_reply reply{};
-    reply.status = status;
-    text.copy(reply.text, sizeof reply.text - 1);
-    return reply;
-}
-
-nsgx_cell_reply run_leaf(Keys &keys, const Identity &caller, const nsgx_cell_request &request) {
-    nsgx_cell_reply reply;
-    std::memset(&reply, 0, sizeof reply);
-    try {
-        if (request.kind == NSGX_CELL_EREPORT)
-            reply.report = keys.ereport(caller, request.report.target, request.report.data);
-        else
-            std::ranges::copy(keys.egetkey(caller, request.key), reply.key);
-    } catch (const LeafRefusal &refusal) {
-        reply.status = refusal.status;
-        // What a release enclave asked for is none of the app's business.
-        if (caller.debug_launch || refusal.status == NSGX_LEAF_NO_ROOT_KEY)
-            std::string_view(refusal.what()).copy(reply.text, sizeof reply.text - 1);
-    }
-    return reply;
-}
-
-/// The process's real, effective, saved and file-system users, in the kernel's words.
-std::string users_of(pid_t pid) {
-    try {
-        const Bytes status = read_file(format("/proc/{}/status", pid), 1 << 20);
-        const std::string_view text = as_text(status);
-        const size_t start = std::min(text.find("\nUid:"), text.size());
-        return std::string(text.substr(start, text.find('\n', start + 1) - start));
-    } catch (const Error &) {
-        return {};
-    }
-}
-
-class HostedEnclave {
-public:
-    HostedEnclave(Monitor &monitor, const Client &client, const Descriptor &channel)
-        : monitor_(monitor), client_(client), channel_(channel) {}
-
-    void launch(const nsgx_monitor_request &request, const Descriptor &file) {
-        const Blueprint blueprint(request, file);
-        // Measuring and starting the cell take about as long as each other. Nobody can enter the cell before
-        // the app has the buffer, which it gets only if EINIT succeeds.
-        std::future<Identity> measured = std::async([&] { return blueprint.initialise(monitor_.level); });
-        CellFiles files(blueprint);
-        std::vector<int> for_app = {files.for_cell[NSGX_FILE_BUFFER].get(),
-                                    files.for_cell[NSGX_FILE_WINDOW].get()};
-        if (blueprint.plan().flags & NSGX_PLAN_SHARED) {
-            app_users_ = users_of(client_.pid);
-            for_app.clear();
-            for (const Descriptor &cell_file : files.for_cell)
-                for_app.push_back(cell_file.get());
-        } else {
-            process_.emplace(monitor_.cell_program, files);
-        }
-        identity_ = measured.get();
-
-        socket_ = std::move(files.socket);
-        lifeline_ = std::move(files.lifeline);
-        // A cell that does not read its replies must not hold this thread.
-        fcntl(socket_.get(), F_SETFL, O_NONBLOCK);
-
-        nsgx_monitor_reply reply = reply_with(SGX_SUCCESS, "");
-        reply.level = identity_.level;
-        reply.target = identity_.target_info();
-        send_message(channel_, bytes_of(reply), for_app);
-    }
-
-    /// Returns why the enclave ended.
-    std::string serve() {
-        // A cell in the app's memory would keep a user that the app has given up. No event tells of that.
-        const int user_check_ms = process_ ? -1 : 1000;
-        for (;;) {
-            const int ready =
-                await_readable({client_.gone.get(), channel_.get(), socket_.get()}, user_check_ms);
-            if (!process_ && users_of(client_.pid) != app_users_)
-                return "the app changed its user, which ends an enclave in shared mode";
-            if (ready == 0 || ready == 1)
-                return "the enclave was destroyed";
-            if (ready == 2 && !serve_cell_request())
-                return "the enclave's process " + (process_ ? process_->end() : "ended");
-        }
-    }
-
-private:
-    bool serve_cell_request() {
-        nsgx_cell_request request{};
-        if (!receive_message(socket_, request))
-            return false;
-        switch (request.kind) {
-        case NSGX_CELL_STARTED:
-            return !std::exchange(started_, true) &&
-                   send_message(channel_, bytes_of(reply_with(SGX_SUCCESS, "")));
-        case NSGX_CELL_FAILED:
-            errno = static_cast<int>(request.error);
-            fail_errno(
-                SGX_ERROR_NO_DEVICE,
-                format("start the enclave's process, as it cannot {}",
-                       std::string_view(request.action, strnlen(request.action, sizeof request.action))));
-        case NSGX_CELL_EREPORT:
-        case NSGX_CELL_EGETKEY:
-            return send_message(socket_, bytes_of(run_leaf(monitor_.keys, identity_, request)));
-        default:
-            return false;
-        }
-    }
-
-    Monitor &monitor_;
-    const Client &client_;
-    const Descriptor &channel_;
-    Identity identity_;
-    Descriptor socket_;
-    Descriptor lifeline_;
-    std::optional<CellProcess> process_; ///< none in shared mode
-    std::string app_users_;
-    bool started_ = false;
-};
 
 nsgx_monitor_reply describe(Monitor &monitor) {
     const std::string &problem = monitor.keys.root_problem();
@@ -150,8 +26,8 @@ nsgx_monitor_reply serve_quoting(Monitor &monitor, const nsgx_monitor_request &r
             ? monitor.attestation.quote(monitor.keys, monitor.level, request.quote)
             : monitor.attestation.name_key();
     const nsgx_monitor_reply reply = reply_with(SGX_SUCCESS, "");
-    send_message(channel, bytes_of(reply));
-    send_message(channel, bytes_of(result));
+    send_without_waiting(channel, bytes_of(reply));
+    send_without_waiting(channel, bytes_of(result));
     return reply;
 }
 
@@ -173,28 +49,63 @@ nsgx_monitor_reply serve_request(Monitor &monitor, const Client &client, const D
         return reply_with(SGX_ERROR_INVALID_PARAMETER, "the monitor does not know this request");
 
     HostedEnclave enclave(monitor, client, channel);
-    enclave.launch(request, files.front());
-    files.clear();
+    enclave.launch(request, std::move(files.front()));
     return reply_with(SGX_ERROR_ENCLAVE_LOST, enclave.serve());
 }
 
+bool has_undelivered(const Descriptor &channel) {
+    int size = 0;
+    return ioctl(channel.get(), SIOCOUTQ, &size) == 0 && size > 0;
+}
+
 } // namespace
+
+nsgx_monitor_reply reply_with(sgx_status_t status, const std::string &text) {
+    nsgx_monitor_reply reply{};
+    reply.status = status;
+    text.copy(reply.text, sizeof reply.text - 1);
+    return reply;
+}
+
+nsgx_monitor_reply reply_for_exception() {
+    try {
+        throw;
+    } catch (const Error &error) {
+        return reply_with(error.status(), error.what());
+    } catch (const std::bad_alloc &) {
+        return reply_with(SGX_ERROR_OUT_OF_MEMORY, "the monitor is out of memory");
+    } catch (const std::system_error &error) {
+        return reply_with(SGX_ERROR_OUT_OF_MEMORY,
+                          format("the monitor cannot start a thread: {}", error.what()));
+    } catch (const std::exception &error) {
+        return reply_with(SGX_ERROR_UNEXPECTED, format("the monitor failed: {}", error.what()));
+    }
+}
+
+void send_last_reply(const Descriptor &socket, const nsgx_monitor_reply &reply) {
+    try {
+        send_without_waiting(socket, bytes_of(reply));
+    } catch (const Error &) {
+        // Closing the socket says enough.
+        return;
+    }
+}
 
 void serve_channel(Monitor &monitor, const Client &client, const Descriptor &channel) {
     nsgx_monitor_reply reply{};
     try {
         reply = serve_request(monitor, client, channel);
-    } catch (const Error &error) {
-        reply = reply_with(error.status(), error.what());
-    } catch (const std::bad_alloc &) {
-        reply = reply_with(SGX_ERROR_OUT_OF_MEMORY, "the monitor is out of memory");
+    } catch (const std::exception &) {
+        reply = reply_for_exception();
     }
-    try {
-        send_message(channel, bytes_of(reply));
-    } catch (const Error &) {
-        // Closing the channel says enough.
-        return;
-    }
+    // Descriptors that were sent and not yet received count against the sender's limit, which all clients
+    // share. So the request stays on its user's account until such a reply is read or thrown away.
+    const bool lingers = monitor.is_service() && has_undelivered(channel);
+    send_last_reply(channel, reply);
+    using namespace std::chrono_literals;
+    for (auto pause = 1ms; lingers && has_undelivered(channel) && !monitor.is_stopping;
+         pause = std::min(2 * pause, 1000ms))
+        std::this_thread::sleep_for(pause);
 }
 
 } // namespace nsgx

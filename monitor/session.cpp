@@ -5,17 +5,13 @@
 #include "support/socket.hpp"
 
 #include <sys/eventfd.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include <future>
-#include <memory>
 #include <thread>
 
 namespace nsgx {
 namespace {
-
-constexpr long max_channels = 4096;
 
 /// Lives until the session and all its threads have let go of it.
 struct SharedClient : Client {
@@ -23,54 +19,57 @@ struct SharedClient : Client {
     ~SharedClient() { released.set_value(); }
 };
 
-void refuse(const Descriptor &channel, sgx_status_t status, const std::string &cause) {
-    nsgx_monitor_reply reply{};
-    reply.status = status;
-    cause.copy(reply.text, sizeof reply.text - 1);
-    send_message(channel, bytes_of(reply));
-}
+/// The socket closes first, since a client can make that slow, and must pay for the thread meanwhile.
+struct Channel {
+    Channel(const std::shared_ptr<SharedClient> &owner, Descriptor end)
+        : client(owner), request(*owner->account, Resource::requests, 0), socket(std::move(end)) {}
+
+    std::shared_ptr<SharedClient> client;
+    Charge request;
+    Descriptor socket;
+};
 
 void accept_channel(Monitor &monitor, const std::shared_ptr<SharedClient> &client, const nsgx_hello &hello,
                     Descriptor end) {
-    if (hello.protocol != NSGX_MONITOR_PROTOCOL)
-        return refuse(end, SGX_ERROR_INVALID_VERSION,
-                      "libsgx_urts and nsgx-monitor are of different releases");
-    if (client.use_count() > max_channels)
-        return refuse(end, SGX_ERROR_OUT_OF_EPC, format("an app may have at most {} enclaves", max_channels));
-    const auto channel = std::make_shared<Descriptor>(std::move(end));
+    if (socket_option(end, SO_DOMAIN) != AF_UNIX || socket_option(end, SO_TYPE) != SOCK_SEQPACKET)
+        return;
+    const auto channel = std::make_shared<Channel>(client, std::move(end));
     try {
-        std::thread([&monitor, client, channel] { serve_channel(monitor, *client, *channel); }).detach();
-    } catch (const std::system_error &error) {
-        refuse(*channel, SGX_ERROR_OUT_OF_MEMORY,
-               format("the monitor cannot start a thread: {}", error.what()));
+        if (hello.protocol != NSGX_MONITOR_PROTOCOL)
+            fail(SGX_ERROR_INVALID_VERSION, "libsgx_urts and nsgx-monitor are of different releases");
+        channel->request.set(1);
+        std::thread([&monitor, channel] {
+            serve_channel(monitor, *channel->client, channel->socket);
+        }).detach();
+    } catch (const std::exception &) {
+        send_last_reply(channel->socket, reply_for_exception());
     }
 }
 
 } // namespace
 
-void serve_session(Monitor &monitor, const Descriptor &session) {
-    ucred peer{};
-    socklen_t size = sizeof peer;
-    if (getsockopt(session.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
-        fail_errno(SGX_ERROR_UNEXPECTED, "identify the app");
-
-    // The socket alone would miss a death, since a forked child keeps it open; the pidfd would miss an exec.
-    const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, peer.pid, 0)));
+void serve_session(Monitor &monitor, const Descriptor &session, std::shared_ptr<Account> account, int stop) {
     auto client = std::make_shared<SharedClient>();
-    client->pid = peer.pid;
+    client->pid = peer_of(session).pid;
+    client->account = std::move(account);
     client->gone = Descriptor(eventfd(0, EFD_CLOEXEC));
-    if (!process || !client->gone)
+    // The socket alone would miss a death, since a forked child keeps it open; the pidfd would miss an exec.
+    // For an app in another container there is only the socket, which libsgx_urts closes in each child.
+    const Descriptor process(client->pid == 0 ? -1
+                                              : static_cast<int>(syscall(SYS_pidfd_open, client->pid, 0)));
+    if ((client->pid != 0 && !process) || !client->gone)
         fail_errno(SGX_ERROR_UNEXPECTED, "watch the app");
 
-    while (await_readable({process.get(), session.get()}, -1) == 1) {
-        nsgx_hello hello{};
-        std::vector<Descriptor> files;
+    for (;;) {
         try {
-            if (!receive_message(session, hello, &files))
+            nsgx_hello hello{};
+            std::vector<Descriptor> files;
+            if (await_readable({stop, process.get(), session.get()}, -1) != 2 ||
+                !receive_message(session, hello, &files))
                 break;
             if (files.size() == 1)
                 accept_channel(monitor, client, hello, std::move(files.front()));
-        } catch (const Error &) {
+        } catch (const std::exception &) {
             // The channel, if one came, is closed unanswered. The app's other enclaves live on.
             continue;
         }

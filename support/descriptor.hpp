@@ -21,6 +21,9 @@ public:
     int get() const { return number_; }
     explicit operator bool() const { return number_ >= 0; }
 
+    /// Forgets it without closing it.
+    void abandon() { number_ = -1; }
+
     void reset() {
         if (number_ >= 0)
             close(std::exchange(number_, -1));

@@ -226,6 +226,9 @@ Lender::Commander Cell::commander(Port *port) {
 
 Port Cell::start_thread(uint64_t slot, uint64_t tcs_address) {
     if (const int error = command({NSGX_COMMAND_START_THREAD, {slot, tcs_address}}); error != 0) {
+        if (error == NSGX_THREAD_LIMIT_ERROR)
+            fail(SGX_ERROR_OUT_OF_TCS,
+                 "this user's enclaves have as many threads as the service allows; see `nsgx info`");
         errno = error;
         fail_errno(SGX_ERROR_OUT_OF_TCS, format("start a thread for the TCS at {:#x}", tcs_address));
     }

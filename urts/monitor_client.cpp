@@ -3,6 +3,8 @@
 #include "support/error.hpp"
 #include "support/socket.hpp"
 #include "urts/keeper.hpp"
+#include "urts/log.hpp"
+#include "urts/service_client.hpp"
 #include "urts/settings.hpp"
 
 #include <pthread.h>
@@ -16,7 +18,13 @@ namespace nsgx {
 
 class MonitorSession {
 public:
-    explicit MonitorSession(std::vector<std::string> environment) : environment_(std::move(environment)) {
+    /// `service` is a socket's name, or empty to start a monitor.
+    MonitorSession(std::string service, std::vector<std::string> environment)
+        : service_(std::move(service)), environment_(std::move(environment)) {
+        if (!service_.empty()) {
+            std::tie(socket_, greeting_) = connect_to_service(service_);
+            return;
+        }
         auto [ours, theirs] = socket_pair();
         static_assert(NSGX_SESSION_FD == 3, "the keeper numbers descriptors from 3");
         keeper_.emplace(std::vector<std::string>{find_sdk_program("nsgx-monitor"), "--on-demand"},
@@ -32,9 +40,13 @@ public:
     }
 
     /// A monitor reads its settings once, and keeps the user that started it.
-    bool suits(const std::vector<std::string> &environment) const {
-        return environment == environment_ && user_ == geteuid() && await_readable({socket_.get()}, 0) < 0;
+    bool suits(const std::string &service, const std::vector<std::string> &environment) const {
+        return service == service_ && environment == environment_ && user_ == geteuid() &&
+               await_readable({socket_.get()}, 0) < 0;
     }
+
+    const std::string &service() const { return service_; }
+    const std::string &greeting() const { return greeting_; }
 
     bool offer(const Descriptor &channel) const {
         return send_message(socket_, bytes_of(nsgx_hello{NSGX_MONITOR_PROTOCOL}), {channel.get()});
@@ -47,6 +59,8 @@ public:
     }
 
 private:
+    std::string service_;
+    std::string greeting_;
     std::vector<std::string> environment_;
     pid_t owner_ = getpid();
     uid_t user_ = geteuid();
@@ -85,7 +99,10 @@ __attribute__((destructor)) void end_idle_session() {
 
 } // namespace
 
-MonitorChannel::MonitorChannel(const nsgx_monitor_request &request, const std::vector<int> &files) {
+MonitorChannel::MonitorChannel(const nsgx_monitor_request &request, const std::vector<int> &files)
+    : awaits_level_(request.kind == NSGX_MONITOR_LOAD_IMAGE || request.kind == NSGX_MONITOR_LOAD_PAGES),
+      is_release_image_(request.kind == NSGX_MONITOR_LOAD_IMAGE && !(request.flags & NSGX_PLAN_DEBUG)) {
+    std::string service = chosen_service();
     auto [ours, theirs] = socket_pair();
     socket_ = std::move(ours);
     send_message(socket_, bytes_of(request), files);
@@ -93,8 +110,9 @@ MonitorChannel::MonitorChannel(const nsgx_monitor_request &request, const std::v
     std::vector<std::string> environment = monitor_environment();
     const std::lock_guard held(current().lock);
     session_ = current().session;
-    if (!session_ || !session_->suits(environment) || !session_->offer(theirs)) {
-        session_ = current().session = std::make_shared<MonitorSession>(std::move(environment));
+    if (!session_ || !session_->suits(service, environment) || !session_->offer(theirs)) {
+        session_ = current().session =
+            std::make_shared<MonitorSession>(std::move(service), std::move(environment));
         session_->offer(theirs);
     }
 }
@@ -103,7 +121,9 @@ nsgx_monitor_reply MonitorChannel::receive(std::vector<Descriptor> *files) {
     nsgx_monitor_reply reply{};
     if (!receive_message(socket_, reply, files)) {
         reply.status = SGX_ERROR_ENCLAVE_LOST;
-        std::strcpy(reply.text, "the monitor has ended; `nsgx info` tests whether it can start");
+        std::strcpy(reply.text, session_->service().empty()
+                                    ? "the monitor has ended; `nsgx info` tests whether it can start"
+                                    : "the service has ended; `nsgx info` tests whether it is back");
     }
     reply.text[sizeof reply.text - 1] = '\0';
     return reply;
@@ -113,7 +133,24 @@ nsgx_monitor_reply MonitorChannel::expect(std::vector<Descriptor> *files) {
     const nsgx_monitor_reply reply = receive(files);
     if (reply.status != SGX_SUCCESS)
         throw Error(static_cast<sgx_status_t>(reply.status), reply.text);
+    if (std::exchange(awaits_level_, false)) {
+        const auto level = static_cast<nsgx_level>(reply.level);
+        const char *cause =
+            is_release_image_
+                ? "its XFRM lacks this processor's AVX state, or its layout leaves no room for the cell"
+                : "it is a debug enclave, or its loader gave it no AVX state or left no room for the cell";
+        require_level(level, cause);
+        if (level < NSGX_LEVEL_SERVICE && is_release_image_ && !session_->service().empty())
+            log(Audience::everyone,
+                format("the service gives this enclave only level `{}`: {}", nsgx_level_name(level), cause));
+    }
     return reply;
+}
+
+std::string MonitorChannel::describe_monitor() const {
+    if (session_->service().empty())
+        return find_sdk_program("nsgx-monitor") + ", started on demand";
+    return format("the service at {}, which {}", session_->service(), session_->greeting());
 }
 
 void MonitorChannel::hang_up() {

@@ -1,10 +1,11 @@
-// The app's session with its monitor, which starts on demand.
+// The app's session with its monitor: the service, or one that it starts on demand.
 #pragma once
 
 #include "abi/monitor.h"
 #include "support/descriptor.hpp"
 
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace nsgx {
@@ -19,11 +20,14 @@ public:
 
     /// Waits for the next reply. If the monitor has gone, that is SGX_ERROR_ENCLAVE_LOST.
     nsgx_monitor_reply receive(std::vector<Descriptor> *files = nullptr);
-    /// The same, but a failure is thrown.
+    /// The same, but a failure is thrown, as is an enclave whose level is below NSGX_REQUIRE.
     nsgx_monitor_reply expect(std::vector<Descriptor> *files = nullptr);
 
     /// Tells the monitor to end the enclave. Its last reply still comes.
     void hang_up();
+
+    /// Which monitor this is, for people.
+    std::string describe_monitor() const;
 
     const Descriptor &socket() const { return socket_; }
     /// In a forked child: closes this copy and leaves the parent's monitor alone.
@@ -32,6 +36,8 @@ public:
 private:
     std::shared_ptr<MonitorSession> session_;
     Descriptor socket_;
+    bool awaits_level_;
+    bool is_release_image_;
 };
 
 } // namespace nsgx

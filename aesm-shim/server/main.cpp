@@ -18,7 +18,8 @@ namespace {
 
 constexpr const char *usage = R"(Usage: nsgx-aesm [--socket PATH]... [--timeout SECONDS]
 
-Serves quotes over the AESM protocol, in the foreground, to enclaves of the user who runs it.
+Serves quotes over the AESM protocol, in the foreground, to the enclaves of the monitor service
+if there is one, else to those of the user who runs it.
 
   --socket PATH      Listen here; @NAME is an abstract socket. By default it listens on
                      /var/run/aesmd/aesm.socket, if it may, and on @sgx_aesm_socket_base.
@@ -76,7 +77,7 @@ Descriptor watch_stop_signals() {
     return stop;
 }
 
-std::list<Listener> listen_on(const std::vector<std::string> &sockets) {
+std::list<Listener> open_listeners(const std::vector<std::string> &sockets) {
     std::list<Listener> listeners;
     for (const std::string &name : sockets)
         listeners.emplace_back(name);
@@ -94,7 +95,7 @@ std::list<Listener> listen_on(const std::vector<std::string> &sockets) {
 
 void run(const Options &options) {
     const Descriptor stop = watch_stop_signals();
-    const std::list<Listener> listeners = listen_on(options.sockets);
+    const std::list<Listener> listeners = open_listeners(options.sockets);
     // A broken set-up shows now, and the first client does not wait for the monitor to start.
     sgx_target_info_t target;
     std::array<uint8_t, NSGX_QUOTE_KEY_HASH_SIZE> key_hash{};

@@ -7,7 +7,7 @@ function(add_host_test name)
         add_test(NAME Hosts.${name}/${mode} COMMAND ${ARGN} "${enclave}")
         set_tests_properties(Hosts.${name}/${mode} PROPERTIES TIMEOUT 120
             SKIP_REGULAR_EXPRESSION "^skipped: " FAIL_REGULAR_EXPRESSION "nsgx: "
-            ENVIRONMENT "NSGX_MODE=${mode};NSGX_HOST_MEMORY=;NSGX_LOG=;NSGX_STATE_DIR=${CMAKE_CURRENT_BINARY_DIR}/state")
+            ENVIRONMENT "NSGX_MODE=${mode};NSGX_HOST_MEMORY=;NSGX_LOG=;NSGX_MONITOR=on-demand;NSGX_STATE_DIR=${CMAKE_CURRENT_BINARY_DIR}/state")
     endforeach()
 endfunction()
 

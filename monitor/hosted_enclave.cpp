@@ -1,0 +1,165 @@
+#include "monitor/hosted_enclave.hpp"
+
+#include "support/error.hpp"
+#include "support/file.hpp"
+#include "support/socket.hpp"
+#include "support/text.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstring>
+#include <future>
+
+namespace nsgx {
+namespace {
+
+uint64_t size_of(const Descriptor &file) {
+    struct stat status {};
+    if (fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        fail(SGX_ERROR_INVALID_ENCLAVE, "the enclave is empty, or not a regular file");
+    return status.st_size;
+}
+
+/// The client cannot change a copy.
+Bytes copy_of(const Descriptor &file, uint64_t size) {
+    Bytes copy(size);
+    for (size_t done = 0; done < copy.size();) {
+        const ssize_t count = pread(file.get(), copy.data() + done, copy.size() - done, done);
+        if (count < 0)
+            fail_errno(SGX_ERROR_ENCLAVE_FILE_ACCESS, "read the enclave's file");
+        if (count == 0)
+            fail(SGX_ERROR_ENCLAVE_FILE_ACCESS, "the enclave's file shrank while it was read");
+        done += count;
+    }
+    return copy;
+}
+
+nsgx_cell_reply run_leaf(Keys &keys, const Identity &caller, const nsgx_cell_request &request) {
+    nsgx_cell_reply reply;
+    std::memset(&reply, 0, sizeof reply);
+    try {
+        if (request.kind == NSGX_CELL_EREPORT)
+            reply.report = keys.ereport(caller, request.report.target, request.report.data);
+        else
+            std::ranges::copy(keys.egetkey(caller, request.key), reply.key);
+    } catch (const LeafRefusal &refusal) {
+        reply.status = refusal.status;
+        // What a release enclave asked for is none of the app's business.
+        if (caller.debug_launch || refusal.status == NSGX_LEAF_NO_ROOT_KEY)
+            std::string_view(refusal.what()).copy(reply.text, sizeof reply.text - 1);
+    }
+    return reply;
+}
+
+/// The process's real, effective, saved and file-system users, in the kernel's words.
+std::string users_of(pid_t pid) {
+    try {
+        const Bytes status = read_file(format("/proc/{}/status", pid), 1 << 20);
+        const std::string_view text = as_text(status);
+        const size_t start = std::min(text.find("\nUid:"), text.size());
+        return std::string(text.substr(start, text.find('\n', start + 1) - start));
+    } catch (const Error &) {
+        return {};
+    }
+}
+
+} // namespace
+
+HostedEnclave::HostedEnclave(Monitor &monitor, const Client &client, const Descriptor &channel)
+    : monitor_(monitor), client_(client), channel_(channel), place_(*client.account, Resource::enclaves, 1) {}
+
+void HostedEnclave::launch(const nsgx_monitor_request &request, Descriptor file) {
+    // The app would get the cell's socket, and with it every user's keys of level `none`.
+    if (monitor_.is_service() && (request.flags & NSGX_PLAN_SHARED))
+        fail(SGX_ERROR_FEATURE_NOT_SUPPORTED, "the service serves only enclaves that it runs itself");
+
+    Account &account = *client_.account;
+    const LoadingTurn turn(account);
+    const uint64_t size = size_of(file);
+    account.check_image("the enclave's file", size);
+    // The copy, and the pages that are laid out from it.
+    Charge loading(account, Resource::memory, 2 * size);
+    Bytes content = copy_of(file, size);
+    // A client's file can make even `close` wait, which must not happen while a cell runs unwatched.
+    file.reset();
+    const Blueprint blueprint(request, std::move(content));
+    account.check_image("what the enclave measures", blueprint.measured_size());
+
+    // Measuring and starting the cell take about as long as each other. Nobody can enter the cell before
+    // the app has the buffer, which it gets only if EINIT succeeds.
+    std::future<Identity> measured = std::async([&] { return blueprint.initialise(monitor_.level); });
+    CellFiles files(blueprint);
+    std::vector<int> for_app = {files.for_cell[NSGX_FILE_BUFFER].get(),
+                                files.for_cell[NSGX_FILE_WINDOW].get()};
+    if (blueprint.plan().flags & NSGX_PLAN_SHARED) {
+        app_users_ = users_of(client_.pid);
+        for_app.clear();
+        for (const Descriptor &cell_file : files.for_cell)
+            for_app.push_back(cell_file.get());
+    } else {
+        if (monitor_.is_service()) {
+            loading.set(size);
+            memory_.emplace(account, files);
+            threads_.emplace(account);
+        }
+        process_.emplace(monitor_.cell_program, files);
+    }
+    identity_ = measured.get();
+
+    socket_ = std::move(files.socket);
+    lifeline_ = std::move(files.lifeline);
+    fcntl(socket_.get(), F_SETFL, O_NONBLOCK);
+
+    nsgx_monitor_reply reply = reply_with(SGX_SUCCESS, "");
+    reply.level = identity_.level;
+    reply.target = identity_.target_info();
+    send_without_waiting(channel_, bytes_of(reply), for_app);
+}
+
+std::string HostedEnclave::serve() {
+    // A cell in the app's memory would keep a user that the app has given up. No event tells of that.
+    const int user_check_ms = process_ ? -1 : 1000;
+    for (;;) {
+        const int ready = await_readable(
+            {client_.gone.get(), channel_.get(), socket_.get(), threads_ ? threads_->requests() : -1},
+            memory_ ? memory_->due_in_ms() : user_check_ms);
+        if (!process_ && users_of(client_.pid) != app_users_)
+            return "the app changed its user, which ends an enclave in shared mode";
+        if (ready == 0 || ready == 1)
+            return monitor_.is_stopping ? "the service was stopped" : "the enclave was destroyed";
+        if (ready == 2 && !serve_cell_request())
+            return "the enclave's process " + (process_ ? process_->end() : "ended");
+        if (ready == 3 && threads_)
+            threads_->answer();
+        if (memory_ && !memory_->is_within_limit())
+            return "the enclave was ended: " + client_.account->describe_limit(Resource::memory);
+    }
+}
+
+bool HostedEnclave::serve_cell_request() {
+    nsgx_cell_request request{};
+    if (!receive_message(socket_, request))
+        return false;
+    switch (request.kind) {
+    case NSGX_CELL_STARTED:
+        if (std::exchange(started_, true))
+            return false;
+        if (memory_ && process_)
+            memory_->watch(process_->pid());
+        return send_without_waiting(channel_, bytes_of(reply_with(SGX_SUCCESS, "")));
+    case NSGX_CELL_FAILED:
+        errno = static_cast<int>(request.error);
+        fail_errno(SGX_ERROR_NO_DEVICE,
+                   format("start the enclave's process, as it cannot {}",
+                          std::string_view(request.action, strnlen(request.action, sizeof request.action))));
+    case NSGX_CELL_EREPORT:
+    case NSGX_CELL_EGETKEY:
+        return send_without_waiting(socket_, bytes_of(run_leaf(monitor_.keys, identity_, request)));
+    default:
+        return false;
+    }
+}
+
+} // namespace nsgx

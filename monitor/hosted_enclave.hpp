@@ -1,0 +1,43 @@
+// The life of one enclave, on the thread that serves its channel.
+#pragma once
+
+#include "monitor/cell_process.hpp"
+#include "monitor/monitor.hpp"
+#include "monitor/service/memory_meter.hpp"
+#include "monitor/service/thread_gate.hpp"
+
+#include <optional>
+
+namespace nsgx {
+
+/// Once the cell runs, nothing that the app or the cell does can make this thread wait: it also enforces
+/// the service's limits.
+class HostedEnclave {
+public:
+    /// Throws Error if the client may have no more enclaves.
+    HostedEnclave(Monitor &monitor, const Client &client, const Descriptor &channel);
+
+    /// Measures the file, starts the cell and sends the first reply. Throws Error.
+    void launch(const nsgx_monitor_request &request, Descriptor file);
+
+    /// Returns why the enclave ended.
+    std::string serve();
+
+private:
+    bool serve_cell_request();
+
+    Monitor &monitor_;
+    const Client &client_;
+    const Descriptor &channel_;
+    Charge place_;
+    std::optional<MemoryMeter> memory_; ///< both only under the service
+    std::optional<ThreadGate> threads_;
+    Identity identity_;
+    Descriptor socket_;
+    Descriptor lifeline_;
+    std::optional<CellProcess> process_; ///< none in shared mode; it ends before its charges do
+    std::string app_users_;
+    bool started_ = false;
+};
+
+} // namespace nsgx
