@@ -69,7 +69,7 @@ private:
 };
 
 void call_ecall(Code &code, const Marshalling &ms, PaddingClearer &padding) {
-    code.add(ms.call("nsgx_ms."));
+    code.add(ms.call("nsgx_ms.", ms.buffer_count() > 0 ? "nsgx_transfer.status" : "nsgx_status"));
     if (!ms.has_result())
         return;
     const std::string result = "nsgx_ms." + ms.result_field();
@@ -83,6 +83,8 @@ void define_bridge(Code &code, const Marshalling &ms, PaddingClearer &padding) {
     ms.define_type(code);
     code.blank();
     code.line("static sgx_status_t nsgx_bridge_{}(void *nsgx_shared) {{", ms.function().name);
+    if (!has_buffers)
+        code.add("sgx_status_t nsgx_status = SGX_SUCCESS;");
     if (ms.has_ms()) {
         code.line("{} nsgx_ms;", ms.type());
         ms.declare_buffers(code);
@@ -100,7 +102,7 @@ void define_bridge(Code &code, const Marshalling &ms, PaddingClearer &padding) {
         code.add("return nsgx_transfer_end(&nsgx_transfer);");
     } else {
         call_ecall(code, ms, padding);
-        code.add("return SGX_SUCCESS;");
+        code.add("return nsgx_status;");
     }
     code.add("}");
 }

@@ -9,6 +9,7 @@ void define_bridge(Code &code, const Marshalling &ms) {
     ms.define_type(code);
     code.blank();
     code.line("static sgx_status_t nsgx_bridge_{}(void *nsgx_shared) {{", ocall.name);
+    code.add("sgx_status_t nsgx_status = SGX_SUCCESS;");
     if (ms.has_ms()) {
         code.line("{0} *nsgx_ms = ({0} *)nsgx_shared;", ms.type());
     } else {
@@ -18,7 +19,7 @@ void define_bridge(Code &code, const Marshalling &ms) {
     code.add(ms.call("nsgx_ms->"));
     if (ocall.propagates_errno)
         code.add("nsgx_ms->ocall_errno = errno;");
-    code.add("return SGX_SUCCESS;");
+    code.add("return nsgx_status;");
     code.add("}");
 }
 

@@ -5,6 +5,7 @@
 #include "edger8r/emit.hpp"
 #include "edger8r/hot_list.hpp"
 #include "edger8r/lexer.hpp"
+#include "edger8r/rust.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
 
@@ -15,23 +16,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void add_side(std::vector<OutputFile> &files, const Unit &unit, Side side, const Options &options) {
+void add_side(std::vector<OutputFile> &files, const Interface &written, const Unit &unit, Side side,
+              const Options &options) {
     const bool is_trusted = side == Side::Trusted;
     const fs::path folder = is_trusted ? options.trusted_folder : options.untrusted_folder;
     const std::string stem = folder / (unit.interface.file_stem + (is_trusted ? "_t" : "_u"));
     files.push_back({stem + ".h", emit_header(unit, side)});
     if (!options.header_only)
         files.push_back({stem + ".c", is_trusted ? emit_trusted_source(unit) : emit_untrusted_source(unit)});
+    if (options.rust)
+        files.push_back({stem + ".rs", emit_rust(written, unit.types, side)});
 }
 
 std::vector<OutputFile> emit_files(const Interface &interface, const TypeTable &types,
                                    const Options &options) {
-    const Unit unit{interface, types, options.use_prefix ? interface.identifier() + "_" : ""};
+    const Interface in_c = options.rust ? served_by_rust(interface) : interface;
+    const Unit unit{in_c, types, options.use_prefix ? interface.identifier() + "_" : ""};
     std::vector<OutputFile> files;
     if (options.trusted)
-        add_side(files, unit, Side::Trusted, options);
+        add_side(files, interface, unit, Side::Trusted, options);
     if (options.untrusted)
-        add_side(files, unit, Side::Untrusted, options);
+        add_side(files, interface, unit, Side::Untrusted, options);
     return files;
 }
 

@@ -12,6 +12,7 @@ struct Options {
     bool untrusted = true;
     bool header_only = false;
     bool use_prefix = false;
+    bool rust = false;
     std::string trusted_folder;
     std::string untrusted_folder;
     std::string depfile;

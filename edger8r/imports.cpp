@@ -69,6 +69,8 @@ public:
         interface_.file_stem = path->stem();
         interface_.where = root.module.where;
         take(root, std::nullopt);
+        for (const std::string &import : options_.imports)
+            take_import({import, {}, root.module.where}, root);
         return std::move(interface_);
     }
 

@@ -25,6 +25,8 @@ FILE_u.c and FILE_u.h for the app.
   --preprocessor COMMAND  the C preprocessor, with any arguments: "gcc -DFEATURE -Iinclude"
   --hot-calls FILE        make the calls that FILE names, one a line, HotCalls
   --depfile FILE          list every file that was read, for Make or Ninja
+  --import FILE           import all of this EDL file too, after the others
+  --rust                  also write FILE_t.rs and FILE_u.rs; the nsgx-build crate passes this
   --help                  show this text
   --version               show the version
 
@@ -44,6 +46,8 @@ enum Flag {
     Preprocessor,
     HotCalls,
     Depfile,
+    ImportFile,
+    Rust,
     Help,
     Version
 };
@@ -59,6 +63,8 @@ constexpr option flags[] = {
     {"preprocessor", required_argument, nullptr, Preprocessor},
     {"hot-calls", required_argument, nullptr, HotCalls},
     {"depfile", required_argument, nullptr, Depfile},
+    {"import", required_argument, nullptr, ImportFile},
+    {"rust", no_argument, nullptr, Rust},
     {"help", no_argument, nullptr, Help},
     {"version", no_argument, nullptr, Version},
     {},
@@ -114,6 +120,12 @@ std::optional<Options> parse_arguments(int count, char **arguments) {
         case Depfile:
             options.depfile = optarg;
             break;
+        case ImportFile:
+            options.reading.imports.emplace_back(optarg);
+            break;
+        case Rust:
+            options.rust = true;
+            break;
         case 'h':
         case Help:
             fputs(usage, stdout);
@@ -131,6 +143,8 @@ std::optional<Options> parse_arguments(int count, char **arguments) {
     options.files.insert(options.files.end(), arguments + optind, arguments + count);
     if (options.files.empty())
         fail(SGX_ERROR_INVALID_PARAMETER, "no EDL file is named; see --help");
+    if (options.rust && options.use_prefix)
+        fail(SGX_ERROR_INVALID_PARAMETER, "--rust names the proxies itself, so it takes no --use-prefix");
     options.trusted = trusted || !untrusted;
     options.untrusted = untrusted || !trusted;
     return options;

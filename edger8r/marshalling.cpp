@@ -25,9 +25,12 @@ std::string field_type(const Variable &parameter) {
     return parameter.is_array() || parameter.attributes.isary ? declare(type, "*") : type;
 }
 
-std::string list_parameters(const Function &function, std::vector<std::string> list) {
+std::string list_parameters(const Function &function, std::vector<std::string> list,
+                            bool has_status = false) {
     for (const Variable &parameter : function.parameters)
         list.push_back(declare(element_type(parameter), parameter.name) + dimensions(parameter));
+    if (has_status)
+        list.emplace_back("sgx_status_t *nsgx_status");
     return format("({})", list.empty() ? "void" : join(list, ", "));
 }
 
@@ -153,7 +156,7 @@ std::string dimensions(const Variable &variable, size_t first) {
 }
 
 std::string parameter_list(const Function &function) {
-    return list_parameters(function, {});
+    return list_parameters(function, {}, function.callee_sets_status);
 }
 
 Marshalling::Marshalling(const Unit &unit, const Function &function)
@@ -196,7 +199,7 @@ std::string Marshalling::proxy_arguments(const std::string &first) const {
     return join(arguments, ", ");
 }
 
-std::string Marshalling::call(std::string_view access) const {
+std::string Marshalling::call(std::string_view access, std::string_view status) const {
     std::vector<std::string> arguments;
     for (const Variable &parameter : function_.parameters) {
         const std::string value = format("{}{}", access, field(parameter));
@@ -208,6 +211,8 @@ std::string Marshalling::call(std::string_view access) const {
         else
             arguments.push_back(value);
     }
+    if (function_.callee_sets_status)
+        arguments.push_back("&" + std::string(status));
     const std::string target = has_result() ? format("{}{} = ", access, result_field_) : "";
     return format("{}{}({});", target, function_.name, join(arguments, ", "));
 }

@@ -59,8 +59,9 @@ public:
     /// An OCALL proxy's own parameters, to pass on.
     std::string proxy_arguments(const std::string &first = "") const;
 
-    /// The call to the user's function; `access` reaches the structure, as in "nsgx_ms.".
-    std::string call(std::string_view access) const;
+    /// The call to the user's function; `access` reaches the structure, as in "nsgx_ms.". The bridge
+    /// returns the variable `status`.
+    std::string call(std::string_view access, std::string_view status = "nsgx_status") const;
 
     /// The last two arguments of the helpers that take buffers.
     std::string buffer_arguments() const;

@@ -109,7 +109,8 @@ struct Function {
     bool is_switchless = false;
     bool propagates_errno = false;
     bool is_dllimport = false;
-    std::string convention; ///< a macro of sgx_defs.h, or empty
+    bool callee_sets_status = false; ///< through one more parameter, to make the call itself fail
+    std::string convention;          ///< a macro of sgx_defs.h, or empty
     std::vector<std::string> allowed;
     Location where;
 
