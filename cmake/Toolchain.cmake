@@ -38,3 +38,5 @@ target_link_libraries(nsgx_trusted INTERFACE nsgx_headers)
 target_compile_options(nsgx_trusted INTERFACE -nostdinc -fvisibility=hidden -ffunction-sections -fdata-sections
     -U_FORTIFY_SOURCE -fno-sanitize=all $<$<COMPILE_LANGUAGE:C,CXX>:-fstack-protector-strong>
     $<$<COMPILE_LANGUAGE:ASM>:-Wa,--noexecstack>)
+# The Rust SGX SDK reads an enclave's own debug information for a backtrace, and crashes on any in DWARF 5.
+target_compile_options(nsgx_trusted INTERFACE -gdwarf-4)

@@ -176,3 +176,13 @@ TEST_P(Generator, RebuildsWhenAnImportedEdlChanges) {
 INSTANTIATE_TEST_SUITE_P(Porting, Generator, testing::Values("Ninja", "Unix Makefiles"));
 
 } // namespace
+
+// One unit of DWARF 5 in an enclave crashes the backtrace that the Rust SGX SDK prints for a panic.
+TEST(TrustedLibraries, HaveDebugInformationThatOlderReadersKnow) {
+    const std::string versions = output_of({"bash", "-c", R"(
+        cd "$0/lib64"
+        readelf --debug-dump=info --dwarf-depth=1 libsgx_{trts,tstdc,tcxx,tservice,tcrypto,tprotected_fs}.a |
+            awk '$1 == "Version:" { print $2 }' | sort -u)",
+                                            NSGX_SDK});
+    EXPECT_EQ(versions, "4\n");
+}
