@@ -23,6 +23,7 @@ add_subdirectory(urts/legacy)
 add_subdirectory(cli)
 add_subdirectory(urts/protected-fs)
 add_subdirectory(aesm-shim)
+add_subdirectory(occlum-hotcalls)
 
 if(NSGX_UNIT_TESTS)
     enable_testing()

@@ -28,13 +28,14 @@ enum nsgx_leaf {
     NSGX_LEAF_EDECCSSA = 9,
 
     NSGX_LEAF_FIRST_OWN = 0x40,
-    NSGX_LEAF_ABORT = 0x40,     /* nsgx_abort_cause, the registers to report or null */
-    NSGX_LEAF_WAIT = 0x41,      /* futex word, expected value, time-out in nanoseconds or 0 */
-    NSGX_LEAF_WAKE = 0x42,      /* futex word, how many waiters */
-    NSGX_LEAF_SET_PAGES = 0x43, /* address, size, SECINFO flags: see below */
-    NSGX_LEAF_DISCARD = 0x44,   /* address, size: zeroes writable pages and frees their memory */
-    NSGX_LEAF_WAKE_APP = 0x50,  /* wakes the app thread that waits for this TCS */
-    NSGX_LEAF_LOG = 0x45        /* text, size: a line for the app's log, if this is a debug enclave */
+    NSGX_LEAF_ABORT = 0x40,         /* nsgx_abort_cause, the registers to report or null */
+    NSGX_LEAF_WAIT = 0x41,          /* futex word, expected value, time-out in nanoseconds or 0 */
+    NSGX_LEAF_WAKE = 0x42,          /* futex word, how many waiters */
+    NSGX_LEAF_SET_PAGES = 0x43,     /* address, size, SECINFO flags: see below */
+    NSGX_LEAF_DISCARD = 0x44,       /* address, size: zeroes writable pages and frees their memory */
+    NSGX_LEAF_LOG = 0x45,           /* text, size: a line for the app's log, if this is a debug enclave */
+    NSGX_LEAF_INTERRUPTIBLE = 0x46, /* address, size: see abi/interrupts.h */
+    NSGX_LEAF_WAKE_APP = 0x50       /* wakes the app thread that waits for this TCS */
 };
 
 /* NSGX_LEAF_SET_PAGES does for a whole range, and without the app, what takes SGX an OCALL and a leaf

@@ -25,6 +25,7 @@ enum nsgx_message {
     NSGX_COMMAND_REMOVE_PAGES,         /* address, size: those whose trimming the enclave accepted */
     NSGX_COMMAND_PROTECT_PAGES,        /* address, size, permissions: restricts, with nothing to accept */
     NSGX_COMMAND_DEBUG_READ,           /* address, size, where to in this thread's part of the buffer */
+    NSGX_COMMAND_INTERRUPT = 0x110,    /* the address of a thread's mailbox: see abi/interrupts.h */
 
     /* Replies. */
     NSGX_REPLY_DONE = 0x200, /* 0 or an errno */

@@ -10,6 +10,7 @@
 #include "abi/launch.h"
 #include "cell/bell.h"
 #include "cell/map.h"
+#include "cell/thread_flags.h"
 
 #include <signal.h>
 
@@ -47,6 +48,11 @@ struct cell_thread {
     uint64_t return_address; /* of the latest raw entry */
 
     nsgx_fault fault; /* the latest */
+
+    long id; /* the kernel's; the control thread's is also that of the process */
+    nsgx_range interruptible;
+    uint64_t latest_interrupt_sent; /* written by the control thread */
+    uint64_t latest_interrupt_taken;
 };
 
 /* The extended state of interrupted enclave code, in XSAVE's standard format. */
@@ -94,7 +100,7 @@ void cell_lock(uint32_t *lock);
 void cell_unlock(uint32_t *lock);
 
 /* sandbox.c */
-long cell_enter_sandbox(void);
+long cell_enter_sandbox(long process_id);
 
 /* threads.c */
 long cell_start_thread(cell_thread *control, uint64_t slot, uint64_t tcs_address);
@@ -114,7 +120,13 @@ CELL_NORETURN void cell_aex(cell_thread *thread, const nsgx_registers *registers
                             const nsgx_fault *fault);
 CELL_NORETURN void cell_crash(cell_thread *thread, uint32_t status, const nsgx_registers *registers,
                               const nsgx_abort_cause *cause);
+CELL_NORETURN void cell_interrupt(cell_thread *thread, const nsgx_registers *registers, cell_vectors vectors);
 bool cell_wants_notice(const cell_thread *thread);
+
+/* interrupts.c: the leaf, the command, and the signalled thread's decision. */
+uint64_t cell_set_interruptible(cell_thread *thread, nsgx_range code);
+long cell_send_interrupt(const cell_thread *control, uint64_t mailbox);
+bool cell_takes_interrupt(cell_thread *thread, uint64_t rip);
 
 /* leaves.c: every leaf but EEXIT; returns an nsgx_leaf_status. */
 uint64_t cell_run_leaf(cell_thread *thread, uint64_t leaf, const uint64_t operands[3],

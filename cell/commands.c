@@ -60,6 +60,8 @@ long cell_run_command(cell_thread *thread, const cell_message *command) {
         return cell_change_pages(thread, command->kind, range, values[2]);
     case NSGX_COMMAND_DEBUG_READ:
         return debug_read(thread, range, values[2]);
+    case NSGX_COMMAND_INTERRUPT:
+        return cell_send_interrupt(thread, values[0]);
     default:
         return -ENOSYS;
     }

@@ -8,6 +8,7 @@
 #include <linux/filter.h>
 #include <linux/futex.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -43,6 +44,7 @@ static void add_rules(scmp_filter_ctx filter) {
 
     /* Its own threads. */
     ALLOW(clone, IS(0, CELL_THREAD_FLAGS));
+    ALLOW(tgkill, IS(0, CELL_OWN_PROCESS_ID), IS(2, CELL_INTERRUPT_SIGNAL));
     ALLOW(sigaltstack, IS(1, 0));
     ALLOW_ANY(exit_group);
 

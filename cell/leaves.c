@@ -148,6 +148,8 @@ uint64_t cell_run_leaf(cell_thread *thread, uint64_t leaf, const uint64_t operan
     case NSGX_LEAF_WAKE_APP:
         nsgx_bell_wake(&thread->mailbox->to_app);
         return NSGX_LEAF_OK;
+    case NSGX_LEAF_INTERRUPTIBLE:
+        return cell_set_interruptible(thread, (nsgx_range){operands[0], operands[1]});
     case NSGX_LEAF_LOG:
         return log_line(thread, operands[0], operands[1]);
     default:

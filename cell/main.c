@@ -44,7 +44,7 @@ static void arm_lifeline(void) {
 }
 
 static void take_signals(const cell_thread *control) {
-    static const int traps[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    static const int traps[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, CELL_INTERRUPT_SIGNAL};
     enum {
         has_restorer = 0x04000000
     }; /* the kernel insists, though no handler returns */
@@ -69,6 +69,7 @@ static void take_signals(const cell_thread *control) {
 CELL_NORETURN void cell_main(const int *files, uint64_t boot_address, uint64_t boot_size) {
     cell_thread *control = cell_thread_of_home(cell_plan.control_home);
     control->mailbox = nsgx_control_mailbox(&cell_plan.area);
+    control->id = NSGX_SYSTEM(__NR_getpid);
     control->stack.address = nsgx_buffer_base(&cell_plan.area);
     control->stack.size = (uint64_t)control->mailbox - control->stack.address;
     /* The bottom of the control thread's stack, which it never reaches. */
@@ -88,7 +89,7 @@ CELL_NORETURN void cell_main(const int *files, uint64_t boot_address, uint64_t b
     NSGX_SYSTEM(__NR_prlimit64, 0, RLIMIT_CORE, &no_core);
 
     take_signals(control);
-    require(cell_enter_sandbox(), "install its seccomp filter");
+    require(cell_enter_sandbox(control->id), "install its seccomp filter");
 
     const nsgx_cell_request started = {.kind = NSGX_CELL_STARTED};
     require(NSGX_SYSTEM(__NR_write, MONITOR, &started, sizeof started), "reach the monitor");

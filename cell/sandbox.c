@@ -10,7 +10,7 @@ static const struct sock_filter allowed_calls[] = {
 #include "allowed_calls.inc"
 };
 
-long cell_enter_sandbox(void) {
+long cell_enter_sandbox(long process_id) {
     /* libseccomp cannot test the caller's address, so that part is by hand. The monitor aligns the code
      * to its size. */
     enum {
@@ -30,6 +30,9 @@ long cell_enter_sandbox(void) {
     struct sock_filter rules[(sizeof from_cell + sizeof allowed_calls) / sizeof(struct sock_filter)];
     memcpy(rules, from_cell, sizeof from_cell);
     memcpy((char *)rules + sizeof from_cell, allowed_calls, sizeof allowed_calls);
+    for (size_t index = sizeof from_cell / sizeof *from_cell; index < sizeof rules / sizeof *rules; index++)
+        if (rules[index].k == CELL_OWN_PROCESS_ID)
+            rules[index].k = (uint32_t)process_id;
     const struct sock_fprog program = {sizeof rules / sizeof *rules, rules};
 
     const long result = NSGX_SYSTEM(__NR_prctl, PR_SET_NO_NEW_PRIVS, 1);

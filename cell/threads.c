@@ -62,6 +62,7 @@ long cell_start_thread(cell_thread *control, uint64_t slot, uint64_t tcs_address
 
     cell_lock(&process->pages_lock);
     result = cell_clone(CELL_THREAD_FLAGS, thread);
+    thread->id = result;
     if (result < 0)
         thread->process = NULL;
     else

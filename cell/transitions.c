@@ -4,6 +4,7 @@
  * it enters the enclave's handler and then resumes. The app never hears of a fault that was handled, and
  * has no say in when either happens. A raw enclave's loader does that itself. */
 #include "abi/entry.h"
+#include "abi/interrupts.h"
 #include "cell/cell.h"
 
 #include <sgx_error.h>
@@ -198,5 +199,11 @@ void cell_aex(cell_thread *thread, const nsgx_registers *registers, cell_vectors
     if (thread->tcs.cssa == thread->tcs.nssa ||
         (fault && cell_has(NSGX_PLAN_AEX_NOTIFY) && !exit_info(fault)))
         cell_crash(thread, SGX_ERROR_ENCLAVE_CRASHED, registers, NULL);
+    enter(thread, NSGX_ENTRY_EXCEPTION, 0);
+}
+
+void cell_interrupt(cell_thread *thread, const nsgx_registers *registers, cell_vectors vectors) {
+    save_state(thread, registers, vectors, NULL);
+    cell_ssa_gpr(thread, 0)->exit_info = NSGX_EXITINFO_INTERRUPT;
     enter(thread, NSGX_ENTRY_EXCEPTION, 0);
 }

@@ -118,6 +118,12 @@ CELL_NORETURN void cell_on_signal(int number, const siginfo_t *info, const ucont
     const cell_vectors vectors = vectors_of(context);
     const bool in_cell = registers.rip - (uint64_t)cell_code < NSGX_CELL_CODE_SIZE;
 
+    if (number == CELL_INTERRUPT_SIGNAL) {
+        if (cell_takes_interrupt(thread, registers.rip))
+            cell_interrupt(thread, &registers, vectors);
+        carry_on(&registers, vectors);
+    }
+
     /* Only the kernel can send a positive code. Another process's signal must not pass for a fault. */
     if (info->si_code <= 0) {
         if (in_cell)

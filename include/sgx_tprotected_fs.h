@@ -11,6 +11,7 @@
 
 #include "sgx_defs.h"
 #include "sgx_key.h"
+#include "sgx_tcrypto.h"
 
 #define SGX_FILE void
 
@@ -78,6 +79,16 @@ int32_t SGXAPI sgx_fimport_auto_key(const char *path, const sgx_key_128bit_t *ke
 
 /* Flushes, then wipes and frees the cache. The key and the file's first 3 KiB stay until it is closed. */
 int32_t SGXAPI sgx_fclear_cache(SGX_FILE *stream);
+
+/* These two come from Occlum's fork of the SDK. */
+
+/* Opens a file that is hashed but has no key, so the app can read it and can write another. The content is
+ * vouched for only once sgx_fget_mac has given the value that you expect. */
+SGX_FILE *SGXAPI sgx_fopen_integrity_only(const char *path, const char *mode);
+
+/* Flushes, and gives a value that stands for the file's name and all its content. Reads are checked against
+ * it. Without a key it depends on nothing else. Gives 0, or 1 with errno set. */
+int32_t SGXAPI sgx_fget_mac(SGX_FILE *stream, sgx_aes_gcm_128bit_tag_t *mac);
 
 NSGX_END_C
 

@@ -7,3 +7,6 @@ nsgx_stage_link(lib64/libsgx_trts_sim.a libsgx_trts.a)
 # These run before FS, and so the canary, is set, or while it changes.
 set_source_files_properties(bounds.c calls.c channel.c crash.c exceptions.c image.c layout.c lifetime.c peaks.c processor.c threads.c
     PROPERTIES COMPILE_OPTIONS "-O2;-fno-stack-protector")
+
+# A handler for loaded code gets that code's FS and vector registers as they were.
+set_property(SOURCE exceptions.c lock.c APPEND PROPERTY COMPILE_OPTIONS -fno-stack-protector -mgeneral-regs-only)

@@ -1,6 +1,10 @@
 /* Faults, in two phases. The first runs with the SSA frame in use, so it must not fault itself: it only
  * moves the frame onto the thread's stack. The second runs the handlers, as ordinary code that may fault,
- * make OCALLs or never return. The app takes no part in either. */
+ * make OCALLs or never return. The app takes no part in either.
+ *
+ * A library OS runs programs that it loaded itself, with a stack and an FS of their own, and its handlers
+ * read the program's vector registers where they are. So nothing here touches FS or those registers. */
+#include "abi/interrupts.h"
 #include "trts/internal.h"
 
 #include <stdlib.h>
@@ -8,6 +12,9 @@
 
 #define RED_ZONE_SIZE 128
 #define SECOND_PHASE_STACK_SIZE 1024
+/* Occlum keeps the bottom of each thread's stack free for this. */
+#define LOADED_CODE_STACK_SIZE (4 * NSGX_PAGE_SIZE)
+#define STACK_GUARD_SIZE 0x10000
 #define PLAIN_FLAGS 0x202UL
 #define SYSCALL_SIZE 2
 
@@ -24,6 +31,18 @@ static handler_node *handlers;
 static size_t handler_count;
 
 bool (*trts_page_fault_hook)(const sgx_misc_exinfo_t *fault);
+void (*nsgx_interrupt_hook)(sgx_cpu_context_t *context);
+
+static bool is_in_image(uint64_t address) {
+    return address - trts_base() < trts_global_data.heap_offset;
+}
+
+/* Where the second phase's stack begins. Until enclave_entry has switched stacks, RSP is the app's to choose:
+ * so code of the image must be on the thread's stack, and that of other code is never written to. */
+static uint64_t choose_stack(const nsgx_thread_data *thread, const nsgx_ssa_gpr *ssa) {
+    const bool is_own = ssa->rsp >= thread->stack_limit - STACK_GUARD_SIZE && ssa->rsp <= thread->stack_base;
+    return is_own || is_in_image(ssa->rip) ? ssa->rsp : thread->stack_limit + LOADED_CODE_STACK_SIZE;
+}
 
 void trts_first_phase(void) {
     trts_thread *self = trts_self();
@@ -31,19 +50,19 @@ void trts_first_phase(void) {
     const uint32_t exit_info = ssa->exit_info;
     const bool is_fault = (exit_info & NSGX_EXITINFO_VALID) != 0,
                is_notice = trts_has_aex_notify && (ssa->aex_notify & 1);
-    if ((!is_fault && !is_notice) || __atomic_load_n(&trts_state, __ATOMIC_ACQUIRE) != TRTS_READY)
+    if ((!is_fault && !is_notice && exit_info != NSGX_EXITINFO_INTERRUPT) ||
+        __atomic_load_n(&trts_state, __ATOMIC_ACQUIRE) != TRTS_READY)
         trts_crash("", ssa);
 
-    /* Until enclave_entry has switched stacks, RSP is the app's to choose: it must not pass for ours. */
+    const uint64_t stack = choose_stack(&self->data, ssa);
     const uint64_t frame_room = (uint64_t)nsgx_offer_in(ssa) - self->data.first_ssa_xsave;
     const uint64_t xsave_size = self->data.xsave_size < frame_room ? self->data.xsave_size : frame_room;
     const uint64_t needed = RED_ZONE_SIZE + sizeof(sgx_exception_info_t) + xsave_size + 64;
-    if (ssa->rsp > self->data.stack_base ||
-        ssa->rsp < self->data.stack_limit + needed + SECOND_PHASE_STACK_SIZE ||
+    if (stack > self->data.stack_base || stack < self->data.stack_limit + needed + SECOND_PHASE_STACK_SIZE ||
         !sgx_is_outside_enclave((const void *)ssa->ursp, 1))
         trts_crash("", ssa);
 
-    sgx_exception_info_t *info = (sgx_exception_info_t *)((ssa->rsp - needed + 63) & ~63UL);
+    sgx_exception_info_t *info = (sgx_exception_info_t *)((stack - needed + 63) & ~63UL);
     *info = (sgx_exception_info_t){
         .exception_vector = exit_info & NSGX_EXITINFO_VECTOR,
         .exception_type = (exit_info & NSGX_EXITINFO_TYPE) >> NSGX_EXITINFO_TYPE_SHIFT,
@@ -63,7 +82,8 @@ void trts_first_phase(void) {
     ssa->rsp = (uint64_t)info;
     ssa->rflags = PLAIN_FLAGS;
     /* The handlers start with an empty x87 stack and no exception pending in it. */
-    ((uint64_t *)self->data.first_ssa_xsave)[512 / sizeof(uint64_t)] &= ~1UL;
+    if (is_in_image(info->cpu_context.rip))
+        ((uint64_t *)self->data.first_ssa_xsave)[512 / sizeof(uint64_t)] &= ~1UL;
     const uint64_t frame_size = (uint64_t)(ssa + 1) - self->data.first_ssa_xsave;
     const nsgx_ssa_gpr *own_frame = (const nsgx_ssa_gpr *)((uint64_t)ssa + frame_size);
     trts_leaf(NSGX_LEAF_EEXIT, NSGX_EXIT_RETURN, SGX_SUCCESS, own_frame->ursp);
@@ -72,7 +92,7 @@ void trts_first_phase(void) {
 
 static bool serve_library_syscall(sgx_cpu_context_t *context) {
     const uint8_t *code = (const uint8_t *)context->rip;
-    if (code[0] != 0x0f || code[1] != 0x05)
+    if (!is_in_image(context->rip) || code[0] != 0x0f || code[1] != 0x05)
         return false;
     const long arguments[6] = {(long)context->rdi, (long)context->rsi, (long)context->rdx,
                                (long)context->r10, (long)context->r8,  (long)context->r9};
@@ -110,6 +130,8 @@ TRTS_NORETURN void trts_second_phase(sgx_exception_info_t *info) {
     const trts_thread *self = trts_self();
     if (info->exception_valid && !handle_fault(info))
         trts_crash("", &info->cpu_context);
+    if (info->exception_vector == (sgx_exception_vector_t)NSGX_EXITINFO_INTERRUPT)
+        __atomic_load_n(&nsgx_interrupt_hook, __ATOMIC_ACQUIRE)(&info->cpu_context);
     if (!sgx_is_within_enclave((const void *)info->cpu_context.rsp, 0))
         trts_crash("an exception handler set a stack pointer outside the enclave", &info->cpu_context);
 

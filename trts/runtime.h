@@ -5,6 +5,7 @@
 #include <sgx_error.h>
 #include <sgx_key.h>
 #include <sgx_report.h>
+#include <sgx_trts_exception.h>
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -77,6 +78,10 @@ void nsgx_run_on_stack(void *start, size_t size, void (*function)(void *), void 
 /* Makes whole heap pages inaccessible, or ordinary again. */
 bool nsgx_set_guard(void *address, size_t size, bool is_guard);
 
+/* What runs, as an exception handler would, after an interrupt (abi/interrupts.h). Set it before allowing
+ * any. */
+extern void (*nsgx_interrupt_hook)(sgx_cpu_context_t *context);
+
 /* ---- Keys and reports. Operands are in enclave memory, with any alignment ---- */
 
 void nsgx_ereport(const sgx_target_info_t *target, const sgx_report_data_t *data, sgx_report_t *report);
@@ -105,6 +110,9 @@ void nsgx_libc_thread_main(void *argument);
 
 /* When the enclave is destroyed, before .fini_array: runs atexit handlers and static destructors. */
 void nsgx_libc_finish(void);
+
+/* From now on the string functions leave all but the SSE part of the vector registers alone. */
+void nsgx_libc_spare_wide_registers(void);
 
 /* Offered each `syscall` instruction (which is #UD here) before any registered exception handler.
  * Returns true, with the result in *result, if the C library's own code at `address` asked for it. */

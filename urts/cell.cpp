@@ -2,6 +2,7 @@
 
 #include "cell/map.h"
 #include "support/socket.hpp"
+#include "urts/interrupts.hpp"
 #include "urts/log.hpp"
 #include "urts/settings.hpp"
 #include "urts/uncancellable.hpp"
@@ -38,6 +39,8 @@ Cell::Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request reques
     : placement_(std::move(placement)), flags_(request.flags | mode_flags()),
       stays_busy_(callers_stay_busy()) {
     check_machine();
+    if (listen_for_interrupts)
+        listen_for_interrupts();
     placement_.reserve_area(slot_count);
     const nsgx_area &area = placement_.area();
     request.flags = flags_;
@@ -160,6 +163,8 @@ void Cell::wait_long(Port &port, bool runs_enclave) {
     auto merge_period = shortest_merge_period;
     auto next_check = std::chrono::steady_clock::now() + liveness_period;
     while (!ended_) {
+        if (runs_enclave && take_interrupt_request && take_interrupt_request())
+            command({NSGX_COMMAND_INTERRUPT, {reinterpret_cast<uint64_t>(&port.mailbox())}});
         const bool merges = runs_enclave && lender_ && lender_->has_loans();
         const auto period = merges ? merge_period : liveness_period;
         const bool is_idle = NSGX_READ_ONCE(port.mailbox().blocked) != 0;

@@ -17,12 +17,21 @@ public:
             NSGX_SYSTEM(__NR_futex, &state_, FUTEX_WAKE_PRIVATE, 1);
     }
 
+    /// `operation` is a futex wait, which says what `time` means. Returns 0, or the errno of what came first.
+    int wait(const timespec *time, int operation) {
+        long result = 0;
+        if (uint32_t expected = quiet; state_.compare_exchange_strong(expected, awaited))
+            result = NSGX_SYSTEM(__NR_futex, &state_, operation | FUTEX_PRIVATE_FLAG, awaited, time, 0,
+                                 FUTEX_BITSET_MATCH_ANY);
+        if (state_.exchange(quiet) == signalled)
+            return 0;
+        return result < 0 ? static_cast<int>(-result) : EINTR;
+    }
+
     /// False if the time passed, or a signal handler ran, first.
     bool wait(std::chrono::seconds limit) {
         const timespec timeout{limit.count(), 0};
-        if (uint32_t expected = quiet; state_.compare_exchange_strong(expected, awaited))
-            NSGX_SYSTEM(__NR_futex, &state_, FUTEX_WAIT_PRIVATE, awaited, &timeout);
-        return state_.exchange(quiet) == signalled;
+        return wait(&timeout, FUTEX_WAIT) == 0;
     }
 
 private:

@@ -30,12 +30,35 @@ bool nsgx_pfs_is_zero(const void *bytes, size_t size) {
     return bits == 0;
 }
 
-int nsgx_pfs_seal_node(const uint8_t *plain, uint8_t *stored, struct node_key *key) {
+/* For a file without a key. Occlum's SDK uses GMAC under a key of zeros there, for which anyone can find
+ * other bytes with the same tag. */
+static int copy_and_hash(const void *from, uint32_t size, void *to, void *digest, size_t digest_size) {
+    sgx_sha256_hash_t whole;
+    memcpy(to, from, size);
+    int error = sgx_sha256_msg(to, size, &whole);
+    if (!error)
+        memcpy(digest, whole, digest_size);
+    return error;
+}
+
+static int copy_and_check(const void *from, uint32_t size, void *to, const void *digest, size_t digest_size) {
+    sgx_sha256_hash_t found;
+    int error = copy_and_hash(from, size, to, found, sizeof found);
+    return !error && memcmp(found, digest, digest_size) != 0 ? SGX_ERROR_MAC_MISMATCH : error;
+}
+
+int nsgx_pfs_seal_node(const struct key_source *source, const uint8_t *plain, uint8_t *stored,
+                       struct node_key *key) {
+    if (source->kind == KEY_NONE)
+        return copy_and_hash(plain, NODE_SIZE, stored, key, sizeof *key);
     int error = sgx_read_rand(key->key, sizeof key->key);
     return error ? error : encrypt(&key->key, plain, NODE_SIZE, stored, &key->tag);
 }
 
-int nsgx_pfs_open_node(const uint8_t *stored, uint8_t *plain, const struct node_key *key) {
+int nsgx_pfs_open_node(const struct key_source *source, const uint8_t *stored, uint8_t *plain,
+                       const struct node_key *key) {
+    if (source->kind == KEY_NONE)
+        return copy_and_check(stored, NODE_SIZE, plain, key, sizeof *key);
     return decrypt(&key->key, stored, NODE_SIZE, plain, &key->tag);
 }
 
@@ -73,12 +96,18 @@ int nsgx_pfs_header_key(const struct key_source *source, const struct header *he
     return derive_sealing_key(header, key);
 }
 
+static uint8_t minor_version_for(const struct key_source *source) {
+    return source->kind == KEY_NONE ? UNENCRYPTED_MINOR_VERSION : MINOR_VERSION;
+}
+
 int nsgx_pfs_seal_header(const struct key_source *source, const struct summary *summary,
                          struct header *header) {
     memset(header, 0, sizeof *header);
     header->magic = FILE_MAGIC;
     header->major_version = MAJOR_VERSION;
-    header->minor_version = MINOR_VERSION;
+    header->minor_version = minor_version_for(source);
+    if (source->kind == KEY_NONE)
+        return copy_and_hash(summary, sizeof *summary, header->summary, header->tag, sizeof header->tag);
     header->has_user_key = source->kind == KEY_USER;
     if (!header->has_user_key) {
         const sgx_report_body_t *self = &sgx_self_report()->body;
@@ -99,14 +128,17 @@ int nsgx_pfs_seal_header(const struct key_source *source, const struct summary *
 int nsgx_pfs_recognise_header(const struct header *header) {
     if (header->magic != FILE_MAGIC)
         return SGX_ERROR_FILE_NOT_SGX_FILE;
-    if (header->major_version != MAJOR_VERSION || header->minor_version != MINOR_VERSION)
+    if (header->major_version != MAJOR_VERSION || header->minor_version > UNENCRYPTED_MINOR_VERSION)
         return ENOTSUP;
     return 0;
 }
 
 /* Checks the bytes that neither the tag nor the key depends on. */
 static bool has_stray_bytes(const struct header *header) {
-    if (header->has_user_key &&
+    bool has_key = header->minor_version != UNENCRYPTED_MINOR_VERSION;
+    if (!has_key && !nsgx_pfs_is_zero(&header->key_id, sizeof header->key_id))
+        return true;
+    if ((header->has_user_key || !has_key) &&
         (header->isv_svn != 0 || !nsgx_pfs_is_zero(&header->cpu_svn, sizeof header->cpu_svn)))
         return true;
     return header->needs_recovery || !nsgx_pfs_is_zero(header->unused, sizeof header->unused) ||
@@ -115,10 +147,13 @@ static bool has_stray_bytes(const struct header *header) {
 
 int nsgx_pfs_open_header(const struct key_source *source, const struct header *header,
                          struct summary *summary) {
-    if (header->has_user_key != (source->kind == KEY_USER))
+    if (header->minor_version != minor_version_for(source) ||
+        header->has_user_key != (source->kind == KEY_USER))
         return EINVAL;
     if (has_stray_bytes(header))
         return SGX_ERROR_MAC_MISMATCH;
+    if (source->kind == KEY_NONE)
+        return copy_and_check(header->summary, sizeof *summary, summary, header->tag, sizeof header->tag);
 
     sgx_key_128bit_t key;
     int error = 0;

@@ -10,6 +10,7 @@ enum key_kind {
     KEY_SEALING,  /* from EGETKEY */
     KEY_USER,     /* derived from the user's key */
     KEY_IMPORTED, /* the user's key itself to open the header, and from EGETKEY to seal it */
+    KEY_NONE,     /* the file is only hashed */
 };
 
 /* Where the header's key comes from. */
@@ -19,8 +20,10 @@ struct key_source {
 };
 
 /* Encrypts a node under a new key, which it leaves in `key` with the tag. */
-int nsgx_pfs_seal_node(const uint8_t *plain, uint8_t *stored, struct node_key *key);
-int nsgx_pfs_open_node(const uint8_t *stored, uint8_t *plain, const struct node_key *key);
+int nsgx_pfs_seal_node(const struct key_source *source, const uint8_t *plain, uint8_t *stored,
+                       struct node_key *key);
+int nsgx_pfs_open_node(const struct key_source *source, const uint8_t *stored, uint8_t *plain,
+                       const struct node_key *key);
 
 /* Fills the whole of `header`, under a new key. */
 int nsgx_pfs_seal_header(const struct key_source *source, const struct summary *summary,

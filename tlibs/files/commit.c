@@ -40,8 +40,8 @@ static int write_nodes(struct file *file, size_t begin, size_t end) {
         size_t start = batch_start(dirty, begin, end);
         uint8_t *stored = claim_batch(file);
         for (size_t i = end; i-- > start && !error;)
-            error =
-                nsgx_pfs_seal_node(dirty[i]->bytes, stored + (i - start) * NODE_SIZE, key_of(file, dirty[i]));
+            error = nsgx_pfs_seal_node(&file->key_source, dirty[i]->bytes, stored + (i - start) * NODE_SIZE,
+                                       key_of(file, dirty[i]));
         if (!error)
             error = file->storage->write(file->host, dirty[start]->number, end - start, stored);
         end = start;

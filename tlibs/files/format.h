@@ -10,7 +10,10 @@
  *     ...
  *
  * So a parent always has a lower number than its children. Nodes past those that the size needs mean
- * nothing: an interrupted writer leaves them behind. */
+ * nothing: an interrupted writer leaves them behind.
+ *
+ * Version 1.1 is ours, for files that are not encrypted. Nodes are stored as they are, a parent holds a
+ * child's SHA-256 in the place of key and tag, and the header's tag is the first half of the summary's. */
 #pragma once
 
 #include <sgx_key.h>
@@ -25,6 +28,7 @@
 enum {
     MAJOR_VERSION = 1,
     MINOR_VERSION = 0,
+    UNENCRYPTED_MINOR_VERSION = 1,
     NODE_SIZE = 4096,
     NAME_SIZE = 260,
     INLINE_SIZE = 3072,

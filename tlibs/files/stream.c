@@ -107,6 +107,10 @@ SGX_FILE *sgx_fopen_auto_key(const char *path, const char *mode) {
     return sgx_fopen_ex(path, mode, NULL, DEFAULT_CACHE_SIZE);
 }
 
+SGX_FILE *sgx_fopen_integrity_only(const char *path, const char *mode) {
+    return open_stream(path, mode, KEY_NONE, NULL, DEFAULT_CACHE_SIZE);
+}
+
 /* Locks the stream, and gives an error unless it is fit for use. Always pair it with leave(). */
 static int enter(struct stream *stream) {
     sgx_thread_mutex_lock(&stream->lock);
@@ -207,6 +211,18 @@ int32_t sgx_fflush(SGX_FILE *handle) {
         return EOPNOTSUPP; /* Intel's answer to "flush all streams" */
     int error = enter(stream);
     return leave(stream, error ? error : nsgx_pfs_commit(&stream->file)) ? EOF : 0;
+}
+
+int32_t sgx_fget_mac(SGX_FILE *handle, sgx_aes_gcm_128bit_tag_t *mac) {
+    struct stream *stream = handle;
+    if (!stream || !mac)
+        return report(EINVAL);
+    int error = enter(stream);
+    if (!error)
+        error = nsgx_pfs_commit(&stream->file);
+    if (!error)
+        memcpy(*mac, stream->file.header.tag, sizeof *mac);
+    return report(leave(stream, error));
 }
 
 int32_t sgx_ferror(SGX_FILE *handle) {

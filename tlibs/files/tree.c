@@ -42,7 +42,7 @@ static int load(struct file *file, struct node *node) {
     if (error)
         return error;
     const uint8_t *stored = file->batch->bytes + (node->number - file->batch->first) * NODE_SIZE;
-    error = nsgx_pfs_open_node(stored, node->bytes, key_of(file, node));
+    error = nsgx_pfs_open_node(&file->key_source, stored, node->bytes, key_of(file, node));
     if (error == SGX_ERROR_MAC_MISMATCH)
         file->health = ALTERED;
     return error;

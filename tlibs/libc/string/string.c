@@ -2,10 +2,15 @@
  * of its <string.h> is built on these. */
 #include "tlibs/libc/musl_private.h"
 #include "tlibs/libc/string/vector.h"
+#include "trts/runtime.h"
 
 #include <string.h>
 
 bool nsgx_strings_use_avx2;
+
+void nsgx_libc_spare_wide_registers(void) {
+    nsgx_strings_use_avx2 = false;
+}
 
 void *memmove(void *destination, const void *source, size_t size) {
     return CALL_KERNEL(memmove, destination, source, size);
