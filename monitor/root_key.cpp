@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <openssl/sha.h>
-#include <pwd.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 
@@ -89,25 +88,7 @@ void create_key(const std::string &folder, const std::string &path) {
     sync_folder(folder);
 }
 
-std::string variable(const char *name) {
-    const char *value = getenv(name);
-    return value ? value : "";
-}
-
 } // namespace
-
-std::string state_folder() {
-    std::error_code ignored;
-    if (const std::string chosen = variable("NSGX_STATE_DIR"); !chosen.empty())
-        return fs::absolute(chosen, ignored);
-    // The XDG specification says to ignore a relative path.
-    if (const std::string state = variable("XDG_STATE_HOME"); state.starts_with('/'))
-        return state + "/nestedsgx";
-    std::string home = variable("HOME");
-    if (const passwd *user = home.empty() ? getpwuid(geteuid()) : nullptr)
-        home = user->pw_dir;
-    return home.starts_with('/') ? home + "/.local/state/nestedsgx" : "";
-}
 
 std::string root_key_path(const std::string &folder) {
     return folder + "/root.key";

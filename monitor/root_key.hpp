@@ -1,6 +1,8 @@
 // The secret from which every key derives, kept in a file.
 #pragma once
 
+#include "support/state_folder.hpp"
+
 #include <array>
 #include <cstdint>
 #include <string>
@@ -8,10 +10,6 @@
 namespace nsgx {
 
 using RootKey = std::array<uint8_t, 32>;
-
-/// $NSGX_STATE_DIR, else nestedsgx under the XDG state folder, as an absolute path. Empty if there is no
-/// home.
-std::string state_folder();
 
 std::string root_key_path(const std::string &folder);
 

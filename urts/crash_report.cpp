@@ -2,6 +2,7 @@
 
 #include "abi/backtrace.h"
 #include "image/image.hpp"
+#include "image/records.hpp"
 #include "support/error.hpp"
 #include "support/socket.hpp"
 #include "urts/settings.hpp"
@@ -34,7 +35,7 @@ std::string describe_page_fault(const Cell &cell, const nsgx_fault &fault) {
                                           : "the app could not make either");
 }
 
-std::string describe_cause(Cell &cell, const nsgx_crash &crash, nsgx_range stack) {
+std::string describe_cause(Cell &cell, const nsgx_crash &crash, nsgx_range stack, const char *stack_setting) {
     if (const size_t size = strnlen(crash.cause.text, sizeof crash.cause.text); size != 0)
         return {crash.cause.text, size};
 
@@ -43,7 +44,7 @@ std::string describe_cause(Cell &cell, const nsgx_crash &crash, nsgx_range stack
     if (is_page_fault &&
         ((crash.fault.address < stack.address && stack.address - crash.fault.address <= NSGX_GAP_SIZE) ||
          (rsp < stack.address && overlap({rsp, 1}, cell.placement().range()))))
-        return format("stack overflow; raise <StackMaxSize>, now {:#x}", stack.size);
+        return format("stack overflow; raise {}, now {:#x}", stack_setting, stack.size);
 
     switch (crash.fault.vector) {
     case NSGX_VECTOR_PF:
@@ -66,6 +67,22 @@ std::string describe_cause(Cell &cell, const nsgx_crash &crash, nsgx_range stack
     default:
         return format("processor exception {}", crash.fault.vector);
     }
+}
+
+/// A program's thread runs on a stack from the heap, which its thread data then names.
+std::optional<nsgx_range> heap_stack_of(const Image &image, Cell &cell, uint64_t tcs_address) {
+    const uint64_t base = cell.placement().image().address;
+    const auto run = std::ranges::find_if(image.runs, [&](const PageRun &pages) {
+        return (pages.layout_id == NSGX_LAYOUT_TD || pages.layout_id == NSGX_LAYOUT_TD_DYN) &&
+               base + pages.offset > tcs_address;
+    });
+    if (run == image.runs.end())
+        return std::nullopt;
+    const auto data = read_record<nsgx_thread_data>(
+        cell.debug_read(base + run->offset + run->size - NSGX_PAGE_SIZE, sizeof(nsgx_thread_data)));
+    if (!data || data->stack_limit < base || data->stack_base > stack_of(image, base, tcs_address).address)
+        return std::nullopt;
+    return nsgx_range{data->stack_limit, data->stack_base - data->stack_limit};
 }
 
 /// Reading DWARF takes a library that urts may not link, so a program of the SDK does it.
@@ -107,8 +124,11 @@ std::string describe_crash(const std::string &name, ByteView file, Cell &cell, u
     write_at(copy, 0, file);
     const Mapping image(0, file.size(), PROT_READ, MAP_PRIVATE, copy.get(), 0, "read the enclave's file");
 
-    const nsgx_range stack = stack_of(load_image(image.bytes(), true), base, tcs_address);
-    std::string text = format("{} crashed: {}", name, describe_cause(cell, crash, stack));
+    const Image layout = load_image(image.bytes(), true);
+    const std::optional<nsgx_range> heap_stack = heap_stack_of(layout, cell, tcs_address);
+    const nsgx_range stack = heap_stack.value_or(stack_of(layout, base, tcs_address));
+    const char *setting = heap_stack ? "--nsgx-stack, or the thread's own stack size" : "<StackMaxSize>";
+    std::string text = format("{} crashed: {}", name, describe_cause(cell, crash, stack, setting));
     if (crash.cause.failed_allocation != 0)
         text += format("\n  before that, the heap had no room for {} bytes; raise <HeapMaxSize>",
                        crash.cause.failed_allocation);

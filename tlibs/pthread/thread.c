@@ -1,10 +1,13 @@
 /* Creating, ending and joining threads. Each runs on a free TCS. It has that TCS's stack whatever its
  * attributes ask for, except in a program (stack.h). */
+#include "tlibs/libc/fatal.h"
 #include "tlibs/libc/sync/lock.h"
 #include "tlibs/libc/thread_block.h"
 
 #include <pthread.h>
 #include <stdlib.h>
+
+#pragma weak nsgx_program_finish
 
 /* How musl's thrd_create marks a thread whose function returns int. */
 #define C11_ATTRIBUTES ((const pthread_attr_t *)-1)
@@ -31,6 +34,7 @@ struct created_thread {
 };
 
 static uint32_t unsettled_threads;
+static volatile uint32_t running_threads; /* of those that pthread_create made */
 
 /* Null for a thread that came in by an ECALL, whose handle is its thread block. */
 static struct created_thread *created(pthread_t thread) {
@@ -43,11 +47,24 @@ pthread_t pthread_self(void) {
 }
 ALIAS(thrd_current, pthread_self) __attribute__((const));
 
+static void count_out(void) {
+    if (__atomic_sub_fetch(&running_threads, 1, __ATOMIC_RELEASE) == 0 && nsgx_program_finish)
+        nsgx_futex_wake(&running_threads, 1);
+}
+
+/* A program whose main thread has gone ends with its last thread. */
+static void outlast_other_threads(void) {
+    for (uint32_t count; (count = __atomic_load_n(&running_threads, __ATOMIC_ACQUIRE)) != 0;)
+        nsgx_futex_wait(&running_threads, count, 0);
+    exit(0);
+}
+
 static void finish(struct created_thread *thread, void *result) {
     thread->result = result;
     nsgx_libc_thread_end();
     this_thread()->created_thread = NULL;
     __atomic_store_n(&unsettled_threads, 1, __ATOMIC_RELAXED);
+    count_out();
     if (__atomic_exchange_n(&thread->state, FINISHED, __ATOMIC_ACQ_REL) == DETACHED)
         free(thread);
     else
@@ -107,8 +124,10 @@ int pthread_create(pthread_t *restrict result, const pthread_attr_t *restrict at
                                       .state = detach_state == PTHREAD_CREATE_DETACHED ? DETACHED : JOINABLE};
     *result = (pthread_t)thread;
     const size_t stack_size = wanted_stack_size(attributes);
+    __atomic_add_fetch(&running_threads, 1, __ATOMIC_RELAXED);
     if ((stack_size == 0 || nsgx_allocate_stack(stack_size, &thread->stack)) && spawn(&thread->start))
         return 0;
+    count_out();
     nsgx_free_stack(thread->stack);
     free(thread);
     return EAGAIN;
@@ -165,10 +184,13 @@ void pthread_exit(void *result) {
     struct thread_block *block = this_thread();
     while (block->cleanup_handlers)
         _pthread_cleanup_pop(block->cleanup_handlers, 1);
-    if (block->created_thread)
+    if (block->created_thread) {
         finish(block->created_thread, result);
-    else
+    } else {
         nsgx_libc_thread_end();
+        if (nsgx_program_finish)
+            outlast_other_threads();
+    }
     nsgx_thread_exit();
 }
 ALIAS(__pthread_exit, pthread_exit) __attribute__((noreturn));
