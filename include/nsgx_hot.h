@@ -21,6 +21,10 @@ void *nsgx_post_begin(size_t size);
 /* Posts it, with the same size, and no other OCALL in between. With size 0, its `ms` is NULL. */
 void nsgx_post_end(unsigned int index, size_t size);
 
+/* Asks the runtime in the app for one of its own services, as a HotCall. `ms` is private, and goes both ways.
+ * What the caller has from sgx_ocalloc stays. */
+sgx_status_t nsgx_call_service(int service, void *ms, size_t size);
+
 /* Whether the user has turned profiles on, by NSGX_HOTCALLS=1. */
 int nsgx_hot_profiles_are_on(void);
 

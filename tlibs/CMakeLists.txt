@@ -30,6 +30,7 @@ function(nsgx_header_tree name folder generator)
 endfunction()
 
 add_subdirectory(libc)
+add_subdirectory(hot)
 add_subdirectory(cxx)
 add_subdirectory(glibc)
 add_subdirectory(files)

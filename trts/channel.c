@@ -101,22 +101,33 @@ __attribute__((weak)) sgx_status_t sgx_ocall_switchless(unsigned int index, void
     return trts_has_ocall(index) ? trts_make_hot_ocall((int32_t)index, ms) : SGX_ERROR_INVALID_FUNCTION;
 }
 
-sgx_status_t nsgx_hot_ocall(unsigned int index, void *ms, size_t size, size_t reply_size) {
-    if (!trts_has_ocall(index))
-        return SGX_ERROR_INVALID_FUNCTION;
-    trts_thread *self = trts_self();
+static inline sgx_status_t call_with_copy(trts_thread *self, int32_t index, void *ms, size_t size,
+                                          size_t reply_size) {
     nsgx_channel *channel = channel_of(self);
     const bool carries = size <= NSGX_CARRIED_SIZE && is_heard(self, channel);
     void *shared = carries ? channel->message.carried : sgx_ocalloc(size);
     if (!shared)
         return SGX_ERROR_OUT_OF_MEMORY;
     memcpy(shared, ms, size);
-    const sgx_status_t status = carries ? call_and_wait(self, &channel->message, (int32_t)index, true)
-                                        : trts_make_hot_ocall((int32_t)index, shared);
+    const sgx_status_t status =
+        carries ? call_and_wait(self, &channel->message, index, true) : trts_make_hot_ocall(index, shared);
     if (status == SGX_SUCCESS)
         memcpy(ms, shared, reply_size);
     /* The caller must use the copy, not read the original again. */
     __asm__ volatile("" : : "r"(ms) : "memory");
+    return status;
+}
+
+sgx_status_t nsgx_hot_ocall(unsigned int index, void *ms, size_t size, size_t reply_size) {
+    return trts_has_ocall(index) ? call_with_copy(trts_self(), (int32_t)index, ms, size, reply_size)
+                                 : SGX_ERROR_INVALID_FUNCTION;
+}
+
+sgx_status_t nsgx_call_service(int service, void *ms, size_t size) {
+    trts_thread *self = trts_self();
+    const uint64_t rsp = trts_ssa(self)->ursp;
+    const sgx_status_t status = call_with_copy(self, service, ms, size, size);
+    trts_ssa(self)->ursp = rsp;
     return status;
 }
 

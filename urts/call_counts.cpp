@@ -1,6 +1,7 @@
 #include "urts/call_counts.hpp"
 
 #include "abi/entry.h"
+#include "abi/services.h"
 #include "support/format.hpp"
 
 #include <algorithm>
@@ -22,6 +23,19 @@ std::string name_of_own_call(bool is_ecall, int number) {
         return "(dynamic memory)";
     case NSGX_EXIT_SPAWN:
         return "(start a thread)";
+    case NSGX_SERVICE_CLOCK:
+        return "(renew the clock)";
+    case NSGX_SERVICE_CREDIT:
+        return "(ask how much a socket takes)";
+    case NSGX_SERVICE_PEEK:
+        return "(peek at readable sockets)";
+    case NSGX_SERVICE_SEND:
+        return "(send)";
+    case NSGX_SERVICE_DISCARD:
+        return "(drop received bytes)";
+    case NSGX_SERVICE_SETTLE:
+        return "(await another thread's sends)";
+    case NSGX_SERVICE_RESERVE:
     case NSGX_EXIT_OPEN_CHANNEL:
     case NSGX_EXIT_REWIND:
         return "";

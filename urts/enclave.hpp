@@ -4,6 +4,7 @@
 #include "image/image.hpp"
 #include "urts/call_counts.hpp"
 #include "urts/cell.hpp"
+#include "urts/services/services.hpp"
 #include "urts/settings.hpp"
 #include "urts/shared_heap.hpp"
 #include "urts/slot.hpp"
@@ -78,6 +79,7 @@ private:
     sgx_status_t serve_ocall(Slot &slot, const Message &reply, const OcallTable *table, uint64_t ms);
     sgx_status_t run_ocall(Slot &slot, int index, const OcallTable *table, void *ms);
     sgx_status_t serve_channel(Slot &slot, int index, void *ms);
+    sgx_status_t serve_service(Slot &slot, int service, void *ms);
     template <typename Step>
     Message step_inside(Slot &slot, Step &&step);
     Slot *claim_idle_slot();
@@ -111,6 +113,9 @@ private:
     Slot *utility_ = nullptr; ///< set aside to make dynamic TCSs, if there are any
     std::mutex utility_lock_;
     std::atomic<const OcallTable *> first_table_ = nullptr;
+
+    std::once_flag sockets_made_;
+    std::optional<BatchedSockets> sockets_;
 
     std::unique_ptr<CallCounts> counts_; ///< only if someone will look at them
     std::atomic<bool> prints_statistics_;

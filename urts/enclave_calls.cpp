@@ -116,27 +116,11 @@ inline sgx_status_t Enclave::serve_ocall(Slot &slot, const Message &reply, const
     return status;
 }
 
-sgx_status_t Enclave::serve_channel(Slot &slot, int index, void *ms) {
-    Channel &channel = slot.port.channel();
-    if (index == NSGX_EXIT_REWIND && channel) {
-        channel.rewind();
-        return SGX_SUCCESS;
-    }
-    if (hot_calls_ == HotCalls::off || channel || !ms)
-        return SGX_ERROR_FEATURE_NOT_SUPPORTED;
-    return answer(Audience::asked, "opening a channel for HotCalls", [&] {
-        void *shared = kept_shared_heap_->reserve(sizeof(nsgx_channel));
-        channel = Channel(static_cast<nsgx_channel *>(shared));
-        const nsgx_channel_ocall reply{reinterpret_cast<uint64_t>(shared),
-                                       hot_calls_ == HotCalls::with_profiles ? NSGX_CHANNEL_PROFILES : 0};
-        std::memcpy(ms, &reply, sizeof reply);
-        return SGX_SUCCESS;
-    });
-}
-
 inline sgx_status_t Enclave::run_ocall(Slot &slot, int index, const OcallTable *table, void *ms) {
     if (index == NSGX_EXIT_OPEN_CHANNEL || index == NSGX_EXIT_REWIND)
         return serve_channel(slot, index, ms);
+    if (index >= NSGX_SERVICE_FIRST && index < NSGX_SERVICE_END)
+        return serve_service(slot, index, ms);
     if (index < 0)
         return serve_builtin_ocall(*this, index, ms);
     if (!table || static_cast<size_t>(index) >= table->count) {

@@ -1,0 +1,1 @@
+target_sources(nsgx_urts_objects PRIVATE clock.cpp dispatch.cpp sockets.cpp)
