@@ -22,7 +22,7 @@
 
 enum nsgx_quote_root {
     NSGX_QUOTE_ROOT_SNP = 1,
-    NSGX_QUOTE_ROOT_TPM = 2, /* reserved */
+    NSGX_QUOTE_ROOT_TPM = 2,
     NSGX_QUOTE_ROOT_SIMULATED = 3
 };
 
@@ -67,12 +67,19 @@ struct __attribute__((packed)) nsgx_quote_record {
 
 enum nsgx_quote_tag {
     NSGX_RECORD_SNP_REPORT = 1,
-    /* AMD's certificates in DER, each present if the monitor had it. The root counts only if pinned. */
+    /* The certificates of the key that signed the root evidence, in DER, each present if the monitor had it.
+     * The root counts only if pinned. */
     NSGX_RECORD_LEAF = 2,
     NSGX_RECORD_INTERMEDIATE = 3,
     NSGX_RECORD_ROOT = 4,
     /* The bare binding. Nothing vouches for it. */
     NSGX_RECORD_SIMULATED = 5,
+    /* A TPM's evidence (abi/tpm.h). */
+    NSGX_RECORD_TPM_QUOTE = 6,     /* TPMS_ATTEST */
+    NSGX_RECORD_TPM_SIGNATURE = 7, /* TPMT_SIGNATURE */
+    NSGX_RECORD_TPM_KEY = 8,       /* SubjectPublicKeyInfo */
+    NSGX_RECORD_TPM_PCRS = 9,      /* the quoted values, in rising order */
+    NSGX_RECORD_TPM_BEFORE = 10,   /* the key PCR before the monitor extended it */
     NSGX_RECORD_LIMIT
 };
 

@@ -18,7 +18,7 @@
 
 namespace {
 
-using Verifier = decltype(&nsgx_verify_quote);
+using Verifier = decltype(&nsgx_verify_quote_ex);
 using SharedPolicy = std::shared_ptr<const nsgx_policy_t>;
 
 constexpr const char *system_policy = "/etc/nestedsgx/policy.json";
@@ -81,7 +81,8 @@ quote3_error_t judge(Verifier verifier, const uint8_t *evidence, size_t size, ti
         const SharedPolicy policy = source->current();
         if (policy == nullptr)
             return SGX_QL_NO_QUOTE_COLLATERAL_DATA;
-        if (verifier(policy.get(), cache, evidence, size, time, &found) == NSGX_REFUSED)
+        if (verifier(policy.get(), nsgx_policy_tpms(policy.get()), cache, evidence, size, time, &found,
+                     nullptr) == NSGX_REFUSED)
             log(("a quote was refused (" + std::string(nsgx_check_name(found.failed)) + ")").c_str(),
                 found.findings[found.failed].detail);
         return SGX_QL_SUCCESS;
@@ -119,7 +120,7 @@ quote3_error_t sgx_qv_verify_quote(const uint8_t *quote, uint32_t size,
         report_info->qe_report = {};
 
     nsgx_result_t found;
-    if (const quote3_error_t error = judge(nsgx_verify_quote, quote, size, time, found))
+    if (const quote3_error_t error = judge(nsgx_verify_quote_ex, quote, size, time, found))
         return error;
     const quote3_error_t error = nsgx_dcap_verdict(&found, result, &data);
     *expired = error != SGX_QL_SUCCESS;
@@ -155,7 +156,7 @@ quote3_error_t nsgx_qv_verify_certificate(const uint8_t *certificate, size_t siz
         return SGX_QL_ERROR_INVALID_PARAMETER;
     *supplemental = nullptr;
     nsgx_result_t found;
-    if (const quote3_error_t error = judge(nsgx_verify_tls_certificate, certificate, size, time, found))
+    if (const quote3_error_t error = judge(nsgx_verify_tls_certificate_ex, certificate, size, time, found))
         return error;
     return nsgx_tls_verdict(&found, result, supplemental, supplemental_size);
 }

@@ -2,5 +2,5 @@ find_package(CLI11 REQUIRED)
 
 file(GLOB commands CONFIGURE_DEPENDS *.cpp)
 add_executable(nsgx ${commands})
-target_link_libraries(nsgx PRIVATE nsgx_backend CLI11::CLI11)
+target_link_libraries(nsgx PRIVATE nsgx_backend nsgx_monitor CLI11::CLI11)
 nsgx_stage_target(bin nsgx)

@@ -14,6 +14,7 @@ struct Command {
 
 constexpr Command commands[] = {
     {"info", "what this machine offers an enclave, and what protection that gives", nsgx::run_info},
+    {"tpm", "seal the root key to a TPM, and print what a relying party pins", nsgx::run_tpm},
 };
 
 void print_usage(std::FILE *stream) {

@@ -90,6 +90,40 @@ typedef struct {
     const uint8_t *platform_nonce; /* 32 bytes, or NULL */
 } nsgx_policy_t;
 
+#define NSGX_PCR_COUNT 24
+#define NSGX_PCR_SIZE 32
+
+/* Values from a TPM's SHA-256 bank. Bit N of `mask` says that `values[N]` counts. */
+typedef struct {
+    uint32_t mask;
+    uint8_t values[NSGX_PCR_COUNT][NSGX_PCR_SIZE];
+} nsgx_pcrs_t;
+
+/* Machines to accept by their TPM: the SHA-256 of the SubjectPublicKeyInfo of the monitor's TPM key, or of a
+ * CA that certifies such keys; how they must have booted; and the highest level that they may claim. A rule
+ * without PCRs needs the policy's `any_measurement`, and allows up to NSGX_LEVEL_PROCESS. */
+typedef struct {
+    uint8_t key_hash[32];
+    int by_ca;
+    enum nsgx_level highest_level;
+    nsgx_pcrs_t pcrs;
+} nsgx_tpm_rule_t;
+
+/* Goes beside an nsgx_policy_t, whose collateral and rules for enclaves apply as well. */
+typedef struct {
+    const nsgx_tpm_rule_t *rules;
+    size_t rule_count;
+} nsgx_tpm_policy_t;
+
+/* What a TPM says of its machine. */
+typedef struct {
+    int has_tpm;
+    uint8_t key_hash[32];
+    nsgx_pcrs_t pcrs;
+    uint32_t reset_count; /* rises with each boot */
+    uint64_t firmware_version;
+} nsgx_tpm_claims_t;
+
 /* What an SNP report says of the guest and its platform. */
 typedef struct {
     uint32_t version;
@@ -131,7 +165,7 @@ typedef struct {
 } nsgx_enclave_claims_t;
 
 typedef struct {
-    int has_guest; /* not in a simulated quote */
+    int has_guest; /* not under a TPM or a simulated root */
     nsgx_guest_claims_t guest;
     int has_enclave; /* not in a bare report */
     nsgx_enclave_claims_t enclave;
@@ -182,7 +216,8 @@ typedef enum {
     NSGX_REFUSED,
     NSGX_VERIFIED,
     NSGX_ACCEPTED_TEST_ROOT,
-    NSGX_ACCEPTED_SIMULATED
+    NSGX_ACCEPTED_SIMULATED,
+    NSGX_ACCEPTED_TPM /* a TPM vouches for how the machine booted; its host is not kept out */
 } nsgx_verdict_t;
 
 typedef struct {
@@ -217,6 +252,18 @@ nsgx_verdict_t nsgx_verify_tls_certificate(const nsgx_policy_t *policy, nsgx_evi
 int nsgx_inspect_evidence(const uint8_t *evidence, size_t size, nsgx_claims_t *claims,
                           nsgx_finding_t *problem);
 
+/* Like the functions without `_ex`, which refuse every quote whose root is a TPM. `tpms` and `tpm_claims`
+ * may be NULL. The claims are all zeros under any other root, and when refused. */
+nsgx_verdict_t nsgx_verify_quote_ex(const nsgx_policy_t *policy, const nsgx_tpm_policy_t *tpms,
+                                    nsgx_evidence_cache_t *cache, const uint8_t *quote, size_t size,
+                                    int64_t time, nsgx_result_t *result, nsgx_tpm_claims_t *tpm_claims);
+nsgx_verdict_t nsgx_verify_tls_certificate_ex(const nsgx_policy_t *policy, const nsgx_tpm_policy_t *tpms,
+                                              nsgx_evidence_cache_t *cache, const uint8_t *certificate,
+                                              size_t size, int64_t time, nsgx_result_t *result,
+                                              nsgx_tpm_claims_t *tpm_claims);
+int nsgx_inspect_evidence_ex(const uint8_t *evidence, size_t size, nsgx_claims_t *claims,
+                             nsgx_finding_t *problem, nsgx_tpm_claims_t *tpm_claims);
+
 /* Short, stable names, such as "guest-debug" and "Genoa". */
 const char *nsgx_check_name(nsgx_check_t check);
 const char *nsgx_product_name(nsgx_product_t product);
@@ -225,10 +272,13 @@ const char *nsgx_product_name(nsgx_product_t product);
  * in `problem` if it cannot. Copy the structure to vary a field, such as `report_data`. */
 const nsgx_policy_t *nsgx_policy_load(const char *path, nsgx_finding_t *problem);
 void nsgx_policy_free(const nsgx_policy_t *policy);
+/* The same file's TPM rules. `policy` is what nsgx_policy_load returned, not a copy. */
+const nsgx_tpm_policy_t *nsgx_policy_tpms(const nsgx_policy_t *policy);
 
 /* Enclave only. The policy of libsgx_dcap_tvl and libsgx_ttls. An enclave defines it, by hand or with
  * `nsgx-verify embed`, so it is measured. One that does not refuses every quote. */
 extern const nsgx_policy_t nsgx_enclave_policy;
+extern const nsgx_tpm_policy_t nsgx_enclave_tpm_policy;
 
 #ifdef __cplusplus
 }

@@ -1,112 +1,108 @@
 #include "monitor/root_key.hpp"
 
-#include "support/descriptor.hpp"
+#include "monitor/quoting/tpm_sealing.hpp"
 #include "support/error.hpp"
-#include "support/file.hpp"
-#include "support/text.hpp"
+#include "support/pcrs.hpp"
 
-#include <fcntl.h>
-#include <openssl/sha.h>
-#include <sys/random.h>
-#include <sys/stat.h>
-
-#include <cstring>
-#include <filesystem>
+#include <algorithm>
 
 namespace nsgx {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr sgx_status_t no_key = SGX_ERROR_SERVICE_UNAVAILABLE;
-constexpr char magic[12] = {'N', 'S', 'G', 'X', '-', 'R', 'O', 'O', 'T', 'K', 'E', 'Y'};
-constexpr uint32_t format_version = 1;
 
-/// A stored format. The checksum tells a damaged key, which would open nothing, from a whole one.
-struct KeyFile {
-    char magic[12];
-    uint32_t version;
-    RootKey key;
-    std::array<uint8_t, SHA256_DIGEST_LENGTH> checksum;
-};
-static_assert(sizeof(KeyFile) == 80);
+// Both have one file name, so that a release which knows only the first does not make a new key beside the
+// second.
+constexpr uint32_t plain_version = 1, tpm_version = 2;
 
-std::array<uint8_t, SHA256_DIGEST_LENGTH> checksum_of(const KeyFile &file) {
-    std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
-    SHA256(bytes_of(file).data(), offsetof(KeyFile, checksum), digest.data());
-    return digest;
+SecretFile key_file(const std::string &folder) {
+    return {folder, {"root.key", "NSGX-ROOTKEY", "root key", tpm_version}};
 }
 
-RootKey read_key(const std::string &path) {
-    struct stat status {};
-    if (stat(path.c_str(), &status) != 0)
-        fail_errno(no_key, "open " + path);
-    if (!S_ISREG(status.st_mode))
-        fail(no_key, "{} is not a file", path);
-    if (status.st_uid != geteuid() && status.st_uid != 0)
-        fail(no_key, "{} belongs to another user", path);
-    if (status.st_mode & (S_IRWXG | S_IRWXO))
-        fail(no_key, "{} is open to other users; if none has read it, run chmod 600 on it", path);
-
-    const Bytes content = read_file(path, 4096);
-    KeyFile file{};
-    std::memcpy(&file, content.data(), std::min(content.size(), sizeof file));
-    if (std::memcmp(file.magic, magic, sizeof magic) != 0)
-        fail(no_key, "{} is not a NestedSGX root key", path);
-    if (file.version > format_version)
-        fail(no_key, "{} has format version {}, which needs a newer NestedSGX", path, file.version);
-    if (content.size() != sizeof file || file.checksum != checksum_of(file))
-        fail(no_key, "{} is damaged; restore it from a backup", path);
-    return file.key;
+RootKey random_key() {
+    RootKey key{};
+    fill_random(key.data(), key.size());
+    return key;
 }
 
-void sync_folder(const fs::path &folder) {
-    const Descriptor directory(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (directory && fsync(directory.get()) != 0 && errno != EINVAL)
-        fail_errno(no_key, "write " + folder.string());
+RootKey plain_key(const SecretFile &file, const Secret &stored) {
+    RootKey key{};
+    if (stored.content.size() != key.size())
+        file.fail_as_damaged();
+    std::ranges::copy(stored.content, key.begin());
+    return key;
 }
 
-void make_folders(const fs::path &folder) {
-    if (access(folder.c_str(), F_OK) == 0 || !folder.has_relative_path())
-        return;
-    make_folders(folder.parent_path());
-    if (mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST)
-        fail_errno(no_key, "create " + folder.string());
-    sync_folder(folder.parent_path());
-}
-
-/// If another monitor gets there first, its key stands.
-void create_key(const std::string &folder, const std::string &path) {
-    KeyFile file{};
-    std::memcpy(file.magic, magic, sizeof magic);
-    file.version = format_version;
-    fill_random(file.key.data(), file.key.size());
-    file.checksum = checksum_of(file);
-
-    make_folders(folder);
-    create_file(path, bytes_of(file), 0600);
-    sync_folder(folder);
+RootKey load_sealed_key(const RootSettings &settings) {
+    const SecretFile file = key_file(settings.state_folder);
+    const Tpm tpm(settings);
+    if (!file.exists())
+        file.create(
+            {tpm_version, seal_to_tpm(tpm, random_key(), tpm.read_pcrs(parse_boot_pcrs(settings.tpm_pcrs)))});
+    const Secret stored = file.read();
+    if (stored.version != tpm_version)
+        fail(no_key,
+             "NSGX_ROOT is tpm, but {} is not sealed to the TPM; `nsgx tpm seal` does that and keeps sealed "
+             "data readable",
+             file.path());
+    return unseal_from_tpm(tpm, stored.content, file.path());
 }
 
 } // namespace
 
 std::string root_key_path(const std::string &folder) {
-    return folder + "/root.key";
+    return key_file(folder).path();
+}
+
+RootKey load_root_key(const RootSettings &settings) {
+    return settings.choice == "tpm" ? load_sealed_key(settings) : load_root_key(settings.state_folder);
 }
 
 RootKey load_root_key(const std::string &folder) {
-    if (folder.empty())
-        fail(no_key, "this user has no home folder");
-    const std::string path = root_key_path(folder);
-    struct stat status {};
-    if (lstat(path.c_str(), &status) != 0 && errno == ENOENT)
-        create_key(folder, path);
-    return read_key(path);
+    if (!key_file(folder).exists())
+        store_root_key(folder, random_key());
+    return read_root_key(folder);
 }
 
-void fill_random(void *bytes, size_t size) {
-    if (getentropy(bytes, size) != 0)
-        fail_errno(SGX_ERROR_UNEXPECTED, "get random bytes");
+RootKey read_root_key(const std::string &folder) {
+    const SecretFile file = key_file(folder);
+    const Secret stored = file.read();
+    if (stored.version == tpm_version)
+        fail(no_key, "{} is sealed to a TPM, and opens only for a monitor with NSGX_ROOT=tpm", file.path());
+    return plain_key(file, stored);
+}
+
+bool store_root_key(const std::string &folder, const RootKey &key) {
+    return key_file(folder).create({plain_version, {key.begin(), key.end()}});
+}
+
+bool root_key_is_tpm_sealed(const std::string &folder) {
+    const SecretFile file = key_file(folder);
+    return file.exists() && file.read().version == tpm_version;
+}
+
+nsgx_pcrs_t root_key_pcrs(const std::string &folder) {
+    const SecretFile file = key_file(folder);
+    return pcrs_of_sealed(file.read().content, file.path());
+}
+
+void seal_root_key(const RootSettings &settings, uint32_t mask, const nsgx_pcrs_t &expected,
+                   const std::string &backup) {
+    const SecretFile file = key_file(settings.state_folder);
+    const Tpm tpm(settings);
+    if (!file.exists())
+        fail(no_key, "there is no {} to seal; `nsgx info` makes one", file.path());
+    const Secret stored = file.read();
+    const RootKey key = stored.version == tpm_version ? unseal_from_tpm(tpm, stored.content, file.path())
+                                                      : plain_key(file, stored);
+
+    nsgx_pcrs_t pcrs = tpm.read_pcrs(mask | expected.mask);
+    // With the present values, since only those can be tried.
+    if (unseal_from_tpm(tpm, seal_to_tpm(tpm, key, pcrs), "a trial key") != key)
+        fail(no_key, "the TPM does not give back what it sealed");
+    for (const int index : pcr_indices(expected.mask))
+        std::ranges::copy(expected.values[index], pcrs.values[index]);
+    file.replace({tpm_version, seal_to_tpm(tpm, key, pcrs)}, backup);
 }
 
 } // namespace nsgx

@@ -5,8 +5,8 @@ find_package(nlohmann_json REQUIRED)
 
 # The core uses no file, clock or network, so that the same source also compiles into enclaves.
 set(core_sources
-    core/amd_chain.c core/amd_leaf.c core/cache.c core/crypto.c core/dcap.c core/findings.c
-    core/parse_quote.c core/parse_report.c core/rules.c core/verify.c)
+    core/amd_chain.c core/amd_leaf.c core/cache.c core/certificates.c core/crypto.c core/dcap.c core/findings.c
+    core/parse_quote.c core/parse_report.c core/parse_tpm.c core/rules.c core/tpm.c core/verify.c)
 list(TRANSFORM core_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 
 add_library(nsgx_verifier STATIC ${core_sources} policy.cpp policy_api.cpp policy_file.cpp)

@@ -94,6 +94,13 @@ void Policy::add_test_root(nsgx_product_t product, std::string_view key_hash) {
     append(test_roots_, root, test_roots, test_root_count);
 }
 
+void Policy::add_tpm(std::string_view key_hash, bool by_ca, const nsgx_pcrs_t &pcrs,
+                     nsgx_level highest_level) {
+    nsgx_tpm_rule_t rule{{}, by_ca, highest_level, pcrs};
+    parse_hash(by_ca ? "ca_sha256" : "key_sha256", key_hash, rule.key_hash);
+    append(tpm_rules_, rule, tpms_.rules, tpms_.rule_count);
+}
+
 void Policy::add_provider(std::string name) {
     if (name.find('\0') != std::string::npos)
         fail(invalid, "a provider's name cannot hold a zero byte");

@@ -27,7 +27,7 @@ inline constexpr std::array policy_switches{
     PolicySwitch{"allow_migration", &nsgx_policy_t::allow_migration,
                  "Accept a guest that allows a migration agent"},
     PolicySwitch{"any_measurement", &nsgx_policy_t::any_measurement,
-                 "Accept any guest; whoever owns one can then forge quotes"},
+                 "Accept any guest, or any boot of a TPM's machine; whoever owns one can then forge quotes"},
     PolicySwitch{"any_enclave", &nsgx_policy_t::any_enclave, "Accept any enclave"},
     PolicySwitch{"require_crl", &nsgx_policy_t::require_crl, "Refuse unless a current CRL is at hand"},
 };
@@ -45,7 +45,7 @@ inline constexpr std::array policy_values{
                 "The report data to expect, padded with zeros to 64 bytes"},
     PolicyValue{"host_data", &nsgx_policy_t::host_data, 32, "The data that the host gave at launch"},
     PolicyValue{"platform_nonce", &nsgx_policy_t::platform_nonce, 32,
-                "The nonce over which a fresh SNP report was asked for"},
+                "The nonce over which a fresh SNP report or TPM quote was asked for"},
 };
 
 /// An nsgx_policy_t that owns what it points to. Text that makes no sense throws Error with the cause.
@@ -65,12 +65,17 @@ public:
     void add_signer(std::string_view mrsigner, uint64_t product_id, uint64_t minimum_svn);
     void add_tcb_floor(nsgx_product_t product, nsgx_tcb_t minimum);
     void add_test_root(nsgx_product_t product, std::string_view key_hash);
+    void add_tpm(std::string_view key_hash, bool by_ca, const nsgx_pcrs_t &pcrs, nsgx_level highest_level);
     void add_provider(std::string name);
     void add_collateral(Bytes der);
     /// Adds the certificates and CRLs in a file, or in each file of a folder. Returns whether any is a CRL.
     bool add_collateral_from(const std::string &path);
 
+    const nsgx_tpm_policy_t &tpms() const { return tpms_; }
+
 private:
+    nsgx_tpm_policy_t tpms_{};
+    std::vector<nsgx_tpm_rule_t> tpm_rules_;
     std::deque<Bytes> bytes_;
     std::deque<std::string> texts_;
     std::vector<nsgx_guest_rule_t> guests_;

@@ -20,6 +20,10 @@ const nsgx_policy_t *nsgx_policy_load(const char *path, nsgx_finding_t *problem)
     }
 }
 
+const nsgx_tpm_policy_t *nsgx_policy_tpms(const nsgx_policy_t *policy) {
+    return policy != nullptr ? &static_cast<const nsgx::Policy *>(policy)->tpms() : nullptr;
+}
+
 void nsgx_policy_free(const nsgx_policy_t *policy) {
     delete static_cast<const nsgx::Policy *>(policy);
 }

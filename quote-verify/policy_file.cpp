@@ -4,6 +4,7 @@
 #include "support/encoding.hpp"
 #include "support/error.hpp"
 #include "support/file.hpp"
+#include "support/pcrs.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -126,6 +127,21 @@ void read_platform_rules(Settings &settings, Policy &policy) {
     }
 }
 
+void read_tpm_rules(Settings &settings, Policy &policy) {
+    for (const Json &item : settings.list("tpms")) {
+        const bool by_ca = item.contains("ca_sha256");
+        Settings tpm(item, by_ca ? "a TPM named by its CA" : "a TPM named by its key");
+        nsgx_pcrs_t pcrs{};
+        if (const Json *values = tpm.find("pcrs")) {
+            for (const auto &pcr : of_type(*values, Json::value_t::object, "pcrs", "an object").items())
+                set_boot_pcr(pcrs, pcr.key(), text_of(pcr.value(), "a PCR's value"));
+        }
+        policy.add_tpm(tpm.text(by_ca ? "ca_sha256" : "key_sha256"), by_ca, pcrs,
+                       parse_level(tpm.text("highest_level")));
+        tpm.finish();
+    }
+}
+
 void read_enclave_rules(Settings &settings, Policy &policy) {
     if (settings.find("minimum_level") != nullptr)
         policy.minimum_level = parse_level(settings.text("minimum_level"));
@@ -155,6 +171,7 @@ void read_policy(const Json &document, const std::filesystem::path &folder, Poli
             policy.expect(value, settings.text(value.name));
     }
     read_platform_rules(settings, policy);
+    read_tpm_rules(settings, policy);
     read_enclave_rules(settings, policy);
     for (const Json &file : settings.list("collateral"))
         policy.add_collateral_from(folder / text_of(file, "a collateral file"));

@@ -6,5 +6,5 @@ target_link_libraries(nsgx_support PUBLIC nsgx_host)
 
 # Apart from the rest, since it needs OpenSSL.
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
-add_library(nsgx_certificates STATIC certificates.cpp encoding.cpp)
+add_library(nsgx_certificates STATIC certificates.cpp encoding.cpp pcrs.cpp)
 target_link_libraries(nsgx_certificates PUBLIC nsgx_support OpenSSL::Crypto)

@@ -17,6 +17,10 @@ void append(Bytes &bytes, ByteView more) {
     bytes.insert(bytes.end(), more.begin(), more.end());
 }
 
+bool is_certificate(nsgx_quote_tag tag) {
+    return tag >= NSGX_RECORD_LEAF && tag <= NSGX_RECORD_ROOT;
+}
+
 Binding binding_of(const nsgx_quote_frame &frame) {
     nsgx_binding_input input{};
     nsgx_gather_binding_input(&frame, &input);
@@ -75,10 +79,16 @@ Bytes Quoter::make_blank(nsgx_level level, const PlatformNonce &nonce) {
     std::copy_n(hash.begin(), sizeof frame.header.evidence_digest, frame.header.evidence_digest);
 
     Bytes blank(bytes_of(frame).begin(), bytes_of(frame).end());
+    size_t room = NSGX_QUOTE_SIZE - blank.size();
+    for (const auto &[tag, value] : evidence.records)
+        room -= is_certificate(tag) ? 0 : sizeof(nsgx_quote_record) + value.size();
     for (const auto &[tag, value] : evidence.records) {
-        // Only a certificate can be too large, and a verifier can get that elsewhere.
-        if (blank.size() + sizeof(nsgx_quote_record) + value.size() > NSGX_QUOTE_SIZE)
-            continue;
+        if (is_certificate(tag)) {
+            // A verifier can get one that does not fit elsewhere.
+            if (sizeof(nsgx_quote_record) + value.size() > room)
+                continue;
+            room -= sizeof(nsgx_quote_record) + value.size();
+        }
         append(blank, bytes_of(nsgx_quote_record{uint32_t(tag), uint32_t(value.size())}));
         append(blank, value);
     }

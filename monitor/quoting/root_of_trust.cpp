@@ -1,7 +1,9 @@
 #include "monitor/quoting/root_of_trust.hpp"
 
 #include "monitor/quoting/snp_root.hpp"
+#include "monitor/quoting/tpm_root.hpp"
 #include "support/error.hpp"
+#include "support/state_folder.hpp"
 
 #include <cstdlib>
 #include <filesystem>
@@ -33,15 +35,23 @@ RootSettings RootSettings::from_environment() {
     RootSettings settings;
     read_variable("NSGX_ROOT", settings.choice);
     read_variable("NSGX_SNP_CERTIFICATES", settings.certificates);
+    read_variable("NSGX_TPM", settings.tpm);
+    read_variable("NSGX_TPM_PCRS", settings.tpm_pcrs);
+    read_variable("NSGX_TPM_CERTIFICATES", settings.tpm_certificates);
+    settings.state_folder = nsgx::state_folder();
     // The monitor leaves the app's folder.
-    if (!settings.certificates.empty())
-        settings.certificates = std::filesystem::absolute(settings.certificates);
+    for (std::string *path : {&settings.certificates, &settings.tpm_certificates})
+        if (!path->empty())
+            *path = std::filesystem::absolute(*path);
     return settings;
 }
 
 std::unique_ptr<RootOfTrust> open_root_of_trust(const RootSettings &settings) {
+    if (settings.choice == "tpm")
+        return open_tpm_root(settings);
     if (settings.choice != "auto" && settings.choice != "snp" && settings.choice != "simulated")
-        fail(SGX_ERROR_INVALID_PARAMETER, "NSGX_ROOT is \"{}\"; use auto, snp or simulated", settings.choice);
+        fail(SGX_ERROR_INVALID_PARAMETER, "NSGX_ROOT is \"{}\"; use auto, snp, tpm or simulated",
+             settings.choice);
     if (settings.choice != "simulated") {
         if (std::unique_ptr<RootOfTrust> root = open_snp_root(settings))
             return root;

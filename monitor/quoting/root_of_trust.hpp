@@ -36,16 +36,21 @@ public:
 };
 
 struct RootSettings {
-    std::string choice = "auto"; ///< or "snp", or "simulated"
-    std::string certificates;    ///< a file or folder with AMD's certificates, for hosts that supply none
+    std::string choice = "auto"; ///< or "snp", "tpm" or "simulated"
+    std::string state_folder;
+    std::string certificates; ///< a file or folder with AMD's certificates, for hosts that supply none
     std::string device = "/dev/sev-guest";
     std::string tsm_folder = "/sys/kernel/config/tsm/report";
+    std::string tpm = "device:/dev/tpmrm0"; ///< as tpm2-tss names a way to a TPM
+    std::string tpm_pcrs = "7";             ///< those that a new root key is sealed to
+    std::string tpm_certificates; ///< a file or folder with the TPM key's certificate and its issuers
 
-    /// From NSGX_ROOT and NSGX_SNP_CERTIFICATES.
+    /// From NSGX_ROOT, NSGX_STATE_DIR, NSGX_SNP_CERTIFICATES and those that start with NSGX_TPM.
     static RootSettings from_environment();
 };
 
-/// "auto" is SNP where this process may use a guest interface, and simulated elsewhere.
+/// "auto" is SNP where this process may use a guest interface, and simulated elsewhere. A TPM is used
+/// only if asked for, since it ties sealed data to the way the machine boots.
 std::unique_ptr<RootOfTrust> open_root_of_trust(const RootSettings &settings);
 
 } // namespace nsgx

@@ -71,9 +71,25 @@ private:
     int byte_arrays_ = 0;
 };
 
+std::string tpm_source(const nsgx_tpm_policy_t &tpms) {
+    if (tpms.rule_count == 0)
+        return "";
+    std::string rules;
+    for (const nsgx_tpm_rule_t &rule : std::span(tpms.rules, tpms.rule_count)) {
+        std::string values;
+        for (const auto &value : rule.pcrs.values)
+            values += braced(value) + ",";
+        rules += format("    {{{}, {}, {}, {{{:#x}, {{{}}}}}}},\n", braced(rule.key_hash), rule.by_ca,
+                        level_text(rule.highest_level), rule.pcrs.mask, values);
+    }
+    return format("\nstatic const nsgx_tpm_rule_t tpms[] = {{\n{}}};\n\n"
+                  "const nsgx_tpm_policy_t nsgx_enclave_tpm_policy = {{tpms, {}}};\n",
+                  rules, tpms.rule_count);
+}
+
 } // namespace
 
-std::string policy_source(const nsgx_policy_t &policy) {
+std::string policy_source(const nsgx_policy_t &policy, const nsgx_tpm_policy_t &tpms) {
     PolicyWriter out(policy);
     out.number("allow_simulated", policy.allow_simulated);
     out.list("test_roots", "nsgx_test_root_t", policy.test_roots, policy.test_root_count, [](auto &root) {
@@ -107,7 +123,7 @@ std::string policy_source(const nsgx_policy_t &policy) {
     out.number("allow_debug", policy.allow_debug);
     out.value(&nsgx_policy_t::report_data);
     out.value(&nsgx_policy_t::platform_nonce);
-    return out.source();
+    return out.source() + tpm_source(tpms);
 }
 
 } // namespace nsgx

@@ -26,13 +26,13 @@ void print(const std::string &text) {
     write_all(STDOUT_FILENO, as_bytes(text), "standard output");
 }
 
-ExitStatus finish(const nsgx_result_t &result, const Options &options) {
+ExitStatus finish(const Judgement &result, const Options &options) {
     print(describe_result(result, options.json));
     return result.verdict == NSGX_REFUSED ? refused : accepted;
 }
 
 ExitStatus refuse_as_malformed(const char *cause, const Options &options) {
-    nsgx_result_t result{};
+    Judgement result{};
     result.failed = NSGX_CHECK_FORMAT;
     nsgx_finding_t &finding = result.findings[NSGX_CHECK_FORMAT];
     finding.outcome = NSGX_FAILED;
@@ -40,12 +40,16 @@ ExitStatus refuse_as_malformed(const char *cause, const Options &options) {
     return finish(result, options);
 }
 
-nsgx_result_t verify(const Options &options, ByteView evidence) {
-    const auto verifier = options.command == Command::quote    ? nsgx_verify_quote
-                          : options.command == Command::report ? nsgx_verify_snp_report
-                                                               : nsgx_verify_tls_certificate;
-    nsgx_result_t result;
-    verifier(&options.policy, nullptr, evidence.data(), evidence.size(), options.time, &result);
+Judgement verify(const Options &options, ByteView evidence) {
+    Judgement result{};
+    const Policy &policy = options.policy;
+    const auto verifier =
+        options.command == Command::quote ? nsgx_verify_quote_ex : nsgx_verify_tls_certificate_ex;
+    if (options.command == Command::report)
+        nsgx_verify_snp_report(&policy, nullptr, evidence.data(), evidence.size(), options.time, &result);
+    else
+        verifier(&policy, &policy.tpms(), nullptr, evidence.data(), evidence.size(), options.time, &result,
+                 &result.tpm);
     return result;
 }
 
@@ -100,15 +104,16 @@ void fetch_collateral(const KeyService::Settings &settings, Options &options, By
 ExitStatus show(const Options &options, ByteView evidence) {
     nsgx_claims_t claims;
     nsgx_finding_t problem;
-    if (!nsgx_inspect_evidence(evidence.data(), evidence.size(), &claims, &problem))
+    nsgx_tpm_claims_t tpm;
+    if (!nsgx_inspect_evidence_ex(evidence.data(), evidence.size(), &claims, &problem, &tpm))
         return refuse_as_malformed(problem.detail, options);
-    print(describe_unverified(claims, options.json));
+    print(describe_unverified(claims, tpm, options.json));
     return accepted;
 }
 
 ExitStatus run(Options &options) {
     if (options.command == Command::embed) {
-        const std::string source = policy_source(options.policy);
+        const std::string source = policy_source(options.policy, options.policy.tpms());
         if (options.output.empty())
             print(source);
         else

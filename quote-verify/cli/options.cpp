@@ -1,6 +1,7 @@
 #include "quote-verify/cli/options.hpp"
 
 #include "support/error.hpp"
+#include "support/pcrs.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -17,7 +18,7 @@ using Texts = std::vector<std::string>;
 
 /// The policy's part of the command line, as typed. It is applied over the policy file.
 struct PolicyFlags {
-    Texts certificates, crls, measurements, mrenclaves, mrsigners, floors, providers;
+    Texts certificates, crls, measurements, mrenclaves, mrsigners, floors, providers, tpm_keys, tpm_cas, pcrs;
     // Lists, so that an empty value is an error rather than no value.
     Texts files, vmpl, minimum_level;
     std::array<Texts, policy_values.size()> values;
@@ -44,10 +45,14 @@ void add_single(CLI::App &command, const std::string &name, Texts &texts, const 
 void add_policy_flags(CLI::App &command, PolicyFlags &flags) {
     add_single(command, "--policy", flags.files, "FILE", "A policy file; the other flags add to it");
     add_list(command, "--cert,--chain", flags.certificates, "FILE",
-             "AMD's certificates: PEM, DER, a host's table or a folder, in any order");
-    add_list(command, "--crl", flags.crls, "FILE", "AMD's CRL, which must then be current");
+             "AMD's or a TPM key's certificates: PEM, DER, a host's table or a folder, in any order");
+    add_list(command, "--crl", flags.crls, "FILE", "A CRL, which must then be current");
     add_list(command, "--measurement", flags.measurements, "HEX[=LEVEL]",
              "A guest to accept, and the highest level it may claim (default: process)");
+    add_list(command, "--tpm-key", flags.tpm_keys, "HEX[=LEVEL]",
+             "A TPM key to accept, by its SHA-256, and the highest level it may claim (default: process)");
+    add_list(command, "--tpm-ca", flags.tpm_cas, "HEX[=LEVEL]", "The same for the key of a CA of TPM keys");
+    add_list(command, "--pcr", flags.pcrs, "N=HEX", "A value that those TPMs must show");
     add_list(command, "--mrenclave", flags.mrenclaves, "HEX", "An enclave to accept");
     add_list(command, "--mrsigner", flags.mrsigners, "HEX=PRODUCT,SVN",
              "A signer's product to accept, from that version on");
@@ -89,6 +94,22 @@ void add_floor(Policy &policy, std::string_view text) {
     policy.add_tcb_floor(product, tcb);
 }
 
+void add_tpms(const PolicyFlags &flags, Policy &policy) {
+    if (!flags.pcrs.empty() && flags.tpm_keys.empty() && flags.tpm_cas.empty())
+        fail(invalid, "--pcr needs --tpm-key or --tpm-ca");
+    nsgx_pcrs_t pcrs{};
+    for (std::string_view text : flags.pcrs) {
+        const std::string_view index = take_until(text, '=');
+        set_boot_pcr(pcrs, index, text);
+    }
+    for (const bool by_ca : {false, true}) {
+        for (std::string_view text : by_ca ? flags.tpm_cas : flags.tpm_keys) {
+            const std::string_view hash = take_until(text, '=');
+            policy.add_tpm(hash, by_ca, pcrs, text.empty() ? NSGX_LEVEL_PROCESS : parse_level(text));
+        }
+    }
+}
+
 void apply(const PolicyFlags &flags, Policy &policy) {
     for (const std::string &file : flags.files)
         policy.load(file);
@@ -103,6 +124,7 @@ void apply(const PolicyFlags &flags, Policy &policy) {
         const std::string_view measurement = take_until(text, '=');
         policy.add_guest(measurement, text.empty() ? NSGX_LEVEL_PROCESS : parse_level(text));
     }
+    add_tpms(flags, policy);
     for (const std::string &mrenclave : flags.mrenclaves)
         policy.add_enclave(mrenclave);
     for (std::string_view text : flags.mrsigners) {
@@ -195,7 +217,8 @@ bool parse_options(int count, const char *const *arguments, Options &options) {
     }
     if (app.get_subcommands().empty())
         fail(invalid, "name a command: quote, report, certificate, show or embed (see --help)");
-    for (const char *flag : {"--mrenclave", "--mrsigner", "--minimum-level", "--platform-nonce"}) {
+    for (const char *flag :
+         {"--mrenclave", "--mrsigner", "--minimum-level", "--platform-nonce", "--tpm-key", "--tpm-ca"}) {
         if (options.command == Command::report && app.get_subcommand("report")->count(flag) != 0)
             fail(invalid, "{} cannot be checked: a bare report is not about an enclave", flag);
     }

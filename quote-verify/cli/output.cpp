@@ -4,6 +4,7 @@
 #include "abi/snp.h"
 #include "quote-verify/policy.hpp"
 #include "support/format.hpp"
+#include "support/pcrs.hpp"
 #include "support/text.hpp"
 
 #include <nlohmann/json.hpp>
@@ -29,14 +30,21 @@ constexpr std::array<Wording, 4> outcomes{{
     {"failed", "FAIL"},
 }};
 
-constexpr std::array<Wording, 4> verdicts{{
+constexpr std::array<Wording, 5> verdicts{{
     {"refused", "REFUSED"},
     {"verified", "VERIFIED: AMD's hardware vouches for these claims."},
     {"accepted-test-root", "ACCEPTED under a TEST root: AMD does not vouch for these claims."},
     {"accepted-simulated", "ACCEPTED as SIMULATED: no hardware vouches for these claims."},
+    {"accepted-tpm",
+     "ACCEPTED under a TPM root: it vouches for how the machine booted, and does not keep out the host."},
 }};
 
-const char *advice_for(nsgx_check_t check) {
+const char *advice_for(nsgx_check_t check, const nsgx_result_t &result) {
+    const bool is_tpm = std::string_view(result.findings[NSGX_CHECK_ROOT].detail).starts_with("a TPM");
+    if (is_tpm && check == NSGX_CHECK_CHAIN)
+        return "--tpm-key or --tpm-ca names a key to trust; --cert gives certificates.";
+    if (is_tpm && check == NSGX_CHECK_MEASUREMENT)
+        return "--pcr names a value to expect; without any, --any-measurement skips this check.";
     switch (check) {
     case NSGX_CHECK_ROOT:
         return "For development, --allow-simulated accepts it.";
@@ -120,9 +128,22 @@ Json enclave_json(const nsgx_enclave_claims_t &enclave) {
     return claims;
 }
 
-Json claims_json(const nsgx_claims_t &claims) {
+Json tpm_json(const nsgx_tpm_claims_t &tpm) {
+    Json claims;
+    claims["keeps_out_host"] = false;
+    claims["key_sha256"] = to_hex(tpm.key_hash);
+    claims["reset_count"] = tpm.reset_count;
+    claims["firmware"] = format("{:#x}", tpm.firmware_version);
+    return claims;
+}
+
+Json claims_json(const nsgx_claims_t &claims, const nsgx_tpm_claims_t &tpm) {
     Json groups;
-    groups["root"] = claims.has_guest ? "snp" : "simulated";
+    groups["root"] = claims.has_guest ? "snp" : tpm.has_tpm ? "tpm" : "simulated";
+    if (tpm.has_tpm)
+        groups["tpm"] = tpm_json(tpm);
+    for (const int index : pcr_indices(tpm.pcrs.mask))
+        groups["pcrs"][std::to_string(index)] = to_hex(tpm.pcrs.values[index]);
     if (claims.has_guest)
         groups["guest"] = guest_json(claims.guest);
     if (claims.has_enclave)
@@ -152,8 +173,8 @@ std::string value_text(const Json &value) {
     return printable ? text : dump(value, -1);
 }
 
-std::string claims_text(const nsgx_claims_t &claims) {
-    const Json groups = claims_json(claims);
+std::string claims_text(const nsgx_claims_t &claims, const nsgx_tpm_claims_t &tpm) {
+    const Json groups = claims_json(claims, tpm);
     std::string text;
     for (const auto &group : groups.items()) {
         if (!group.value().is_object()) {
@@ -167,7 +188,7 @@ std::string claims_text(const nsgx_claims_t &claims) {
     return text;
 }
 
-std::string result_json(const nsgx_result_t &result) {
+std::string result_json(const Judgement &result) {
     const bool refused = result.verdict == NSGX_REFUSED;
     Json document;
     document["version"] = output_version;
@@ -185,11 +206,11 @@ std::string result_json(const nsgx_result_t &result) {
         entry["detail"] = finding.detail;
     }
     if (!refused)
-        document["claims"] = claims_json(result.claims);
+        document["claims"] = claims_json(result.claims, result.tpm);
     return dump(document, 2) + "\n";
 }
 
-std::string result_text(const nsgx_result_t &result) {
+std::string result_text(const Judgement &result) {
     std::string text;
     std::string failed;
     for (int index = 0; index < NSGX_CHECK_COUNT; index++) {
@@ -202,28 +223,29 @@ std::string result_text(const nsgx_result_t &result) {
         if (finding.outcome != NSGX_FAILED)
             continue;
         failed += format("{}{}", failed.empty() ? "" : ", ", nsgx_check_name(check));
-        if (advice_for(check) != nullptr)
-            text += format("{:<25}{}\n", "", advice_for(check));
+        if (advice_for(check, result) != nullptr)
+            text += format("{:<25}{}\n", "", advice_for(check, result));
     }
     if (result.verdict != NSGX_REFUSED)
-        return format("{}\n{}\n{}\n", text, claims_text(result.claims), verdicts[result.verdict].text);
+        return format("{}\n{}\n{}\n", text, claims_text(result.claims, result.tpm),
+                      verdicts[result.verdict].text);
     return format("{}\n{} ({}): {}\n", text, verdicts[result.verdict].text, failed,
                   result.findings[result.failed].detail);
 }
 
 } // namespace
 
-std::string describe_result(const nsgx_result_t &result, bool as_json) {
+std::string describe_result(const Judgement &result, bool as_json) {
     return as_json ? result_json(result) : result_text(result);
 }
 
-std::string describe_unverified(const nsgx_claims_t &claims, bool as_json) {
+std::string describe_unverified(const nsgx_claims_t &claims, const nsgx_tpm_claims_t &tpm, bool as_json) {
     if (!as_json)
-        return claims_text(claims) + "\nNOT VERIFIED: this is only what the evidence says of itself.\n";
+        return claims_text(claims, tpm) + "\nNOT VERIFIED: this is only what the evidence says of itself.\n";
     Json document;
     document["version"] = output_version;
     document["verdict"] = "not-verified";
-    document["claims"] = claims_json(claims);
+    document["claims"] = claims_json(claims, tpm);
     return dump(document, 2) + "\n";
 }
 

@@ -1,5 +1,5 @@
 /* Finds and checks the path from a pinned root to the key that signed a report. */
-#include "quote-verify/core/crypto.h"
+#include "quote-verify/core/certificates.h"
 #include "quote-verify/core/endorsement.h"
 
 #include <openssl/x509v3.h>
@@ -18,8 +18,7 @@ struct search {
     const struct nsgx_snp_report *report;
     int64_t time;
     bool vlek;
-    STACK_OF(X509) * certificates;
-    STACK_OF(X509_CRL) * crls;
+    struct pool pool;
     X509 *path[PATH_LENGTH];
     struct endorsement *best;
     int best_merit;
@@ -46,16 +45,6 @@ nsgx_product_t nsgx_trusted_root(const nsgx_policy_t *policy, const uint8_t key_
     return NSGX_PRODUCT_UNKNOWN;
 }
 
-static struct words common_name(const X509_NAME *name) {
-    struct words words = {{0}};
-    X509_NAME_get_text_by_NID(name, NID_commonName, words.text, sizeof words.text);
-    return words;
-}
-
-static struct words subject_of(const X509 *certificate) {
-    return common_name(X509_get_subject_name(certificate));
-}
-
 /* Signatures and CA constraints. Not strict mode: AMD's leaves have no key identifiers, and serial 0. */
 static int path_error(X509 *const *path) {
     OWNED(X509_STORE) store = X509_STORE_new();
@@ -76,8 +65,8 @@ static int path_error(X509 *const *path) {
 }
 
 static bool check_chain(const struct search *search, struct endorsement *found) {
-    const struct words root = subject_of(search->path[ROOT]);
-    const struct words intermediate = subject_of(search->path[INTERMEDIATE]);
+    const struct words root = nsgx_subject_of(search->path[ROOT]);
+    const struct words intermediate = nsgx_subject_of(search->path[INTERMEDIATE]);
     if (!nsgx_hash_public_key(search->path[ROOT], found->root_key_hash))
         return nsgx_refuse(&found->chain, "cannot read the key of %s", root.text);
     found->product = nsgx_trusted_root(search->policy, found->root_key_hash, &found->test_root);
@@ -99,63 +88,7 @@ static bool check_chain(const struct search *search, struct endorsement *found) 
                            X509_verify_cert_error_string(error));
     return nsgx_pass(&found->chain, "%s (%s) -> %s -> %s", root.text,
                      found->test_root ? "a TEST root" : "AMD's pinned key", intermediate.text,
-                     subject_of(search->path[LEAF]).text);
-}
-
-static bool read_period(const ASN1_TIME *from, const ASN1_TIME *until, struct period *period) {
-    return nsgx_seconds_since_1970(from, &period->from) && nsgx_seconds_since_1970(until, &period->until);
-}
-
-static bool check_validity(const struct search *search, struct endorsement *found) {
-    struct period *all = &found->certificates;
-    *all = (struct period){INT64_MIN, INT64_MAX};
-    for (int place = LEAF; place < PATH_LENGTH; place++) {
-        const X509 *certificate = search->path[place];
-        const struct words name = subject_of(certificate);
-        struct period one;
-        if (!read_period(X509_get0_notBefore(certificate), X509_get0_notAfter(certificate), &one))
-            return nsgx_refuse(&found->validity, "%s has unreadable dates", name.text);
-        if (search->time < one.from)
-            return nsgx_refuse(&found->validity, "%s is not valid until %s", name.text,
-                               nsgx_time_words(one.from).text);
-        if (search->time > one.until)
-            return nsgx_refuse(&found->validity, "%s expired on %s", name.text,
-                               nsgx_time_words(one.until).text);
-        all->from = one.from > all->from ? one.from : all->from;
-        all->until = one.until < all->until ? one.until : all->until;
-    }
-    return nsgx_pass(&found->validity, "from %s to %s", nsgx_time_words(all->from).text,
-                     nsgx_time_words(all->until).text);
-}
-
-/* AMD's CRLs are signed by the root and list intermediates. A listing counts however old the CRL is. */
-static bool check_revocation(const struct search *search, struct endorsement *found) {
-    X509 *root = search->path[ROOT];
-    const char *lack = "none was given";
-    bool current = false;
-    for (int index = 0; index < sk_X509_CRL_num(search->crls); index++) {
-        X509_CRL *crl = sk_X509_CRL_value(search->crls, index);
-        X509_REVOKED *entry = NULL;
-        struct period period;
-        if (X509_NAME_cmp(X509_CRL_get_issuer(crl), X509_get_subject_name(root)) != 0)
-            continue;
-        if (X509_CRL_verify(crl, X509_get0_pubkey(root)) != 1)
-            return nsgx_refuse(&found->revocation, "a CRL names %s, which did not sign it",
-                               subject_of(root).text);
-        if (X509_CRL_get0_by_cert(crl, &entry, search->path[INTERMEDIATE]) == 1)
-            return nsgx_refuse(&found->revocation, "%s is revoked",
-                               subject_of(search->path[INTERMEDIATE]).text);
-        if (read_period(X509_CRL_get0_lastUpdate(crl), X509_CRL_get0_nextUpdate(crl), &period) &&
-            period_holds(period, search->time)) {
-            found->crl = period;
-            current = true;
-        }
-        lack = "the one given is for another time";
-    }
-    if (current)
-        return nsgx_pass(&found->revocation, "not on the CRL of %s", nsgx_time_words(found->crl.from).text);
-    return nsgx_record(&found->revocation, search->policy->require_crl ? NSGX_FAILED : NSGX_WAIVED,
-                       "no current CRL from %s: %s", subject_of(root).text, lack);
+                     nsgx_subject_of(search->path[LEAF]).text);
 }
 
 /* A path that gets further explains a refusal better. Links that were found count least. */
@@ -181,8 +114,15 @@ static void judge_path(struct search *search) {
     int merit = PATH_LENGTH;
     if (check_chain(search, &found)) {
         merit += MERIT_CHAIN;
-        merit += check_validity(search, &found) ? MERIT_VALIDITY : 0;
-        merit += check_revocation(search, &found) ? MERIT_REVOCATION : 0;
+        merit +=
+            nsgx_check_validity(search->path, PATH_LENGTH, search->time, &found.certificates, &found.validity)
+                ? MERIT_VALIDITY
+                : 0;
+        /* AMD's CRLs are signed by the root and list intermediates. */
+        merit += nsgx_check_revocation(&search->pool, search->path[INTERMEDIATE], search->path[ROOT],
+                                       search->time, &found.crl, &found.revocation)
+                     ? MERIT_REVOCATION
+                     : 0;
         nsgx_check_leaf(search->path[LEAF], search->report, &found);
         merit += found.chip.outcome == NSGX_PASSED ? MERIT_CHIP : 0;
         merit += found.signature.outcome == NSGX_PASSED ? MERIT_SIGNATURE : 0;
@@ -198,54 +138,21 @@ static void extend_path(struct search *search, int place) {
     }
     const X509_NAME *issuer = place == LEAF ? NULL : X509_get_issuer_name(search->path[place - 1]);
     const struct words leaf_name = search->vlek ? (struct words){"SEV-VLEK"} : (struct words){"SEV-VCEK"};
-    const struct words wanted = place == LEAF ? leaf_name : common_name(issuer);
+    const struct words wanted = place == LEAF ? leaf_name : nsgx_common_name(issuer);
     if (place > search->best_merit) {
         *search->best = (struct endorsement){0};
         nsgx_refuse(&search->best->chain, "the certificate %s is missing", wanted.text);
         search->best_merit = place;
     }
-    for (int index = 0; index < sk_X509_num(search->certificates); index++) {
-        X509 *candidate = sk_X509_value(search->certificates, index);
+    for (int index = 0; index < sk_X509_num(search->pool.certificates); index++) {
+        X509 *candidate = sk_X509_value(search->pool.certificates, index);
         if (search->best_merit == MERIT_FAULTLESS)
             break;
-        if (strcmp(subject_of(candidate).text, wanted.text) != 0)
+        if (strcmp(nsgx_subject_of(candidate).text, wanted.text) != 0)
             continue;
         search->path[place] = candidate;
         extend_path(search, place + 1);
     }
-}
-
-static bool add_certificate(struct search *search, nsgx_bytes_t der) {
-    X509 *certificate = nsgx_parse_certificate(der);
-    if (certificate != NULL && sk_X509_push(search->certificates, certificate) > 0)
-        return true;
-    X509_free(certificate);
-    return false;
-}
-
-static bool add_crl(struct search *search, nsgx_bytes_t der) {
-    X509_CRL *crl = nsgx_parse_crl(der);
-    if (crl != NULL && sk_X509_CRL_push(search->crls, crl) > 0)
-        return true;
-    X509_CRL_free(crl);
-    return false;
-}
-
-static bool gather(struct search *search, const struct snp_evidence *evidence, nsgx_finding_t *chain) {
-    if (search->certificates == NULL || search->crls == NULL)
-        return nsgx_refuse(chain, "out of memory");
-    for (size_t index = 0; index < NSGX_CARRIED_CERTIFICATES; index++) {
-        if (evidence->certificates[index].size != 0 &&
-            !add_certificate(search, evidence->certificates[index]))
-            return nsgx_refuse(chain, "a certificate in the quote is unreadable");
-    }
-    for (size_t index = 0; index < search->policy->collateral_count; index++) {
-        const nsgx_bytes_t der = search->policy->collateral[index];
-        if (!add_certificate(search, der) && !add_crl(search, der))
-            return nsgx_refuse(chain, "item %zu of the collateral is not a certificate or CRL in DER",
-                               index + 1);
-    }
-    return true;
 }
 
 bool nsgx_endorse(const nsgx_policy_t *policy, const struct snp_evidence *evidence, int64_t time,
@@ -255,15 +162,12 @@ bool nsgx_endorse(const nsgx_policy_t *policy, const struct snp_evidence *eviden
         .report = evidence->report,
         .time = time,
         .vlek = NSGX_SNP_SIGNER(evidence->report->key_info) == NSGX_SNP_SIGNER_VLEK,
-        .certificates = sk_X509_new_null(),
-        .crls = sk_X509_CRL_new_null(),
         .best = endorsement,
         .best_merit = -1,
     };
     *endorsement = (struct endorsement){0};
-    if (gather(&search, evidence, &endorsement->chain))
+    if (nsgx_fill_pool(&search.pool, policy, evidence->certificates, &endorsement->chain))
         extend_path(&search, LEAF);
-    sk_X509_pop_free(search.certificates, X509_free);
-    sk_X509_CRL_pop_free(search.crls, X509_CRL_free);
+    nsgx_free_pool(&search.pool);
     return search.best_merit == MERIT_FAULTLESS;
 }

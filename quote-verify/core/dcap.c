@@ -56,7 +56,9 @@ quote3_error_t nsgx_dcap_verdict(const nsgx_result_t *found, sgx_ql_qv_result_t 
         memcpy(supplemental->tcb_cpusvn.svn, &guest->reported_tcb, sizeof guest->reported_tcb);
     }
     if (found->verdict != NSGX_VERIFIED) {
-        const char *advisory = found->claims.has_guest ? "NSGX-TEST-ROOT" : "NSGX-SIMULATED";
+        const char *advisory = found->verdict == NSGX_ACCEPTED_TPM ? "NSGX-TPM"
+                               : found->claims.has_guest           ? "NSGX-TEST-ROOT"
+                                                                   : "NSGX-SIMULATED";
         memcpy(supplemental->sa_list, advisory, strlen(advisory) + 1);
     }
     *result = found->verdict == NSGX_VERIFIED ? SGX_QL_QV_RESULT_OK : SGX_QL_QV_RESULT_CONFIG_NEEDED;

@@ -3,17 +3,7 @@
 #ifndef NSGX_CORE_ENDORSEMENT_H
 #define NSGX_CORE_ENDORSEMENT_H
 
-#include "quote-verify/core/evidence.h"
-
-#include <openssl/x509.h>
-
-struct period {
-    int64_t from, until;
-};
-
-static inline bool period_holds(struct period period, int64_t time) {
-    return period.from <= time && time <= period.until;
-}
+#include "quote-verify/core/certificates.h"
 
 /* The findings for one certificate path, and what they rest on. */
 struct endorsement {

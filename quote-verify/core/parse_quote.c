@@ -16,7 +16,7 @@ static bool check_header(const struct nsgx_quote_header *header, nsgx_finding_t 
     if (header->frame_version != NSGX_QUOTE_FRAME_VERSION || header->key_type != NSGX_QUOTE_KEY_TYPE_P256 ||
         header->tee_type != 0 || header->pce_svn != 0 || header->reserved != 0)
         return nsgx_refuse(format, "a fixed field of the quote's header has the wrong value");
-    if (header->root != NSGX_QUOTE_ROOT_SNP && header->root != NSGX_QUOTE_ROOT_SIMULATED)
+    if (header->root < NSGX_QUOTE_ROOT_SNP || header->root > NSGX_QUOTE_ROOT_SIMULATED)
         return nsgx_refuse(format, "the quote's root of trust is of unknown kind %u", header->root);
     if (header->level >= NSGX_LEVEL_COUNT)
         return nsgx_refuse(format, "the quote claims unknown level %u", header->level);
@@ -66,15 +66,29 @@ static bool split_records(nsgx_bytes_t rest, nsgx_bytes_t *records, nsgx_finding
     return true;
 }
 
+static bool has_any(const nsgx_bytes_t *records, int first, int last) {
+    while (first <= last && records[first].size == 0)
+        first++;
+    return first <= last;
+}
+
 static bool take_snp_records(const nsgx_bytes_t *records, struct quote *quote, nsgx_finding_t *format) {
     const nsgx_bytes_t report = records[NSGX_RECORD_SNP_REPORT];
-    if (report.size != sizeof *quote->snp.report || records[NSGX_RECORD_SIMULATED].size != 0)
+    if (report.size != sizeof *quote->snp.report ||
+        has_any(records, NSGX_RECORD_SIMULATED, NSGX_RECORD_LIMIT - 1))
         return nsgx_refuse(format, "the quote names an SNP root, but its records are not those of one");
     quote->snp.report = (const void *)report.data;
     memcpy(quote->snp.certificates, &records[NSGX_RECORD_LEAF], sizeof quote->snp.certificates);
     quote->root_signed = (nsgx_bytes_t){report.data, NSGX_SNP_SIGNED_SIZE};
     quote->root_binds = quote->snp.report->report_data;
     return nsgx_check_report_format(quote->snp.report, format);
+}
+
+static bool take_tpm_records(const nsgx_bytes_t *records, struct quote *quote, nsgx_finding_t *format) {
+    if (records[NSGX_RECORD_SNP_REPORT].size != 0 || records[NSGX_RECORD_SIMULATED].size != 0)
+        return nsgx_refuse(format, "the quote names a TPM root, but its records are not those of one");
+    quote->root_signed = records[NSGX_RECORD_TPM_QUOTE];
+    return nsgx_parse_tpm_records(records, &quote->tpm, format);
 }
 
 static bool take_simulated_record(const nsgx_bytes_t *records, struct quote *quote, nsgx_finding_t *format) {
@@ -96,9 +110,10 @@ bool nsgx_parse_quote(nsgx_bytes_t bytes, struct quote *quote, nsgx_finding_t *f
     nsgx_bytes_t records[NSGX_RECORD_LIMIT] = {{0}};
     if (!split_records(certification, records, format))
         return false;
-    const bool complete = quote->frame->header.root == NSGX_QUOTE_ROOT_SNP
-                              ? take_snp_records(records, quote, format)
-                              : take_simulated_record(records, quote, format);
+    const uint8_t root = quote->frame->header.root;
+    const bool complete = root == NSGX_QUOTE_ROOT_SNP   ? take_snp_records(records, quote, format)
+                          : root == NSGX_QUOTE_ROOT_TPM ? take_tpm_records(records, quote, format)
+                                                        : take_simulated_record(records, quote, format);
     return complete && nsgx_pass(format, "a NestedSGX quote, format %u", NSGX_QUOTE_FORMAT);
 }
 

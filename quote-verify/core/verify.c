@@ -2,14 +2,17 @@
 #include "quote-verify/core/crypto.h"
 #include "quote-verify/core/endorsement.h"
 #include "quote-verify/core/rules.h"
+#include "quote-verify/core/tpm.h"
 
 #include <openssl/err.h>
 #include <string.h>
 
 struct inquiry {
     const nsgx_policy_t *policy;
+    const nsgx_tpm_policy_t *tpms;
     nsgx_evidence_cache_t *cache;
     int64_t time;
+    nsgx_tpm_claims_t *tpm_claims;
     nsgx_finding_t *findings;
     nsgx_claims_t *claims;
     nsgx_verdict_t best_verdict; /* what the root is worth, if no check fails */
@@ -64,12 +67,28 @@ static void examine_report(struct inquiry *inquiry, nsgx_bytes_t bytes) {
                         evidence.report->report_data, sizeof evidence.report->report_data);
 }
 
+/* Returns whether the TPM's quote is authentic. */
+static bool examine_tpm(struct inquiry *inquiry, const struct tpm_evidence *evidence) {
+    nsgx_finding_t *root = &inquiry->findings[NSGX_CHECK_ROOT];
+    if (inquiry->tpms == NULL)
+        return nsgx_refuse(root, "a TPM, which only the verifier's _ex functions accept, given TPM rules");
+    nsgx_pass(root, "a TPM, which does not keep out the host");
+    if (!nsgx_judge_tpm(inquiry->policy, inquiry->tpms, evidence, inquiry->time, inquiry->findings,
+                        &inquiry->highest_level))
+        return false;
+    inquiry->best_verdict = NSGX_ACCEPTED_TPM;
+    if (inquiry->tpm_claims != NULL)
+        *inquiry->tpm_claims = evidence->claims;
+    return true;
+}
+
 static bool check_binding(const struct quote *quote, nsgx_finding_t *finding) {
     struct nsgx_binding_input input;
     nsgx_gather_binding_input(quote->frame, &input);
     uint8_t binding[NSGX_BINDING_SIZE] = NSGX_BINDING_TAG;
     if (!EVP_Digest(&input, sizeof input, binding + NSGX_BINDING_TAG_SIZE, NULL, EVP_sha384(), NULL) ||
-        memcmp(binding, quote->root_binds, sizeof binding) != 0)
+        !(quote->tpm.claims.has_tpm ? nsgx_tpm_binds(&quote->tpm, binding)
+                                    : memcmp(binding, quote->root_binds, sizeof binding) == 0))
         return nsgx_refuse(finding, "the root evidence does not vouch for this attestation key and header");
 
     const struct nsgx_quote_header *header = &quote->frame->header;
@@ -99,6 +118,9 @@ static void examine_quote(struct inquiry *inquiry, nsgx_bytes_t bytes) {
     if (quote.snp.report != NULL) {
         nsgx_pass(&findings[NSGX_CHECK_ROOT], "an SEV-SNP report, version %u", quote.snp.report->version);
         if (!examine_guest(inquiry, &quote.snp))
+            return;
+    } else if (quote.tpm.claims.has_tpm) {
+        if (!examine_tpm(inquiry, &quote.tpm))
             return;
     } else {
         nsgx_record(&findings[NSGX_CHECK_ROOT], inquiry->policy->allow_simulated ? NSGX_WAIVED : NSGX_FAILED,
@@ -141,20 +163,21 @@ static void examine_certificate(struct inquiry *inquiry, nsgx_bytes_t der) {
         check_tls_key(certificate, &inquiry->claims->enclave, &inquiry->findings[NSGX_CHECK_TLS_KEY]);
 }
 
-static nsgx_verdict_t judge(void (*examine)(struct inquiry *, nsgx_bytes_t), const nsgx_policy_t *policy,
-                            nsgx_evidence_cache_t *cache, nsgx_bytes_t evidence, int64_t time,
-                            nsgx_result_t *result) {
+static void forget(nsgx_tpm_claims_t *claims) {
+    if (claims != NULL)
+        memset(claims, 0, sizeof *claims);
+}
+
+static nsgx_verdict_t judge(void (*examine)(struct inquiry *, nsgx_bytes_t), struct inquiry inquiry,
+                            nsgx_bytes_t evidence, nsgx_result_t *result) {
+    const nsgx_policy_t *policy = inquiry.policy;
+    forget(inquiry.tpm_claims);
     if (result == NULL)
         return NSGX_REFUSED;
     memset(result, 0, sizeof *result);
-    struct inquiry inquiry = {
-        .policy = policy,
-        .cache = cache,
-        .time = time,
-        .findings = result->findings,
-        .claims = &result->claims,
-        .best_verdict = NSGX_REFUSED,
-    };
+    inquiry.findings = result->findings;
+    inquiry.claims = &result->claims;
+    inquiry.best_verdict = NSGX_REFUSED;
     /* The caller may be in a TLS handshake, which reads OpenSSL's error queue. */
     ERR_set_mark();
     if (policy == NULL || evidence.data == NULL)
@@ -166,30 +189,56 @@ static nsgx_verdict_t judge(void (*examine)(struct inquiry *, nsgx_bytes_t), con
     while (result->failed < NSGX_CHECK_COUNT && result->findings[result->failed].outcome != NSGX_FAILED)
         result->failed++;
     result->verdict = result->failed == NSGX_CHECK_COUNT ? inquiry.best_verdict : NSGX_REFUSED;
-    if (result->verdict == NSGX_REFUSED)
+    if (result->verdict == NSGX_REFUSED) {
         memset(&result->claims, 0, sizeof result->claims);
+        forget(inquiry.tpm_claims);
+    }
     return result->verdict;
 }
 
 nsgx_verdict_t nsgx_verify_quote(const nsgx_policy_t *policy, nsgx_evidence_cache_t *cache,
                                  const uint8_t *quote, size_t size, int64_t time, nsgx_result_t *result) {
-    return judge(examine_quote, policy, cache, (nsgx_bytes_t){quote, size}, time, result);
+    return nsgx_verify_quote_ex(policy, NULL, cache, quote, size, time, result, NULL);
+}
+
+nsgx_verdict_t nsgx_verify_quote_ex(const nsgx_policy_t *policy, const nsgx_tpm_policy_t *tpms,
+                                    nsgx_evidence_cache_t *cache, const uint8_t *quote, size_t size,
+                                    int64_t time, nsgx_result_t *result, nsgx_tpm_claims_t *tpm_claims) {
+    const struct inquiry inquiry = {
+        .policy = policy, .tpms = tpms, .cache = cache, .time = time, .tpm_claims = tpm_claims};
+    return judge(examine_quote, inquiry, (nsgx_bytes_t){quote, size}, result);
 }
 
 nsgx_verdict_t nsgx_verify_snp_report(const nsgx_policy_t *policy, nsgx_evidence_cache_t *cache,
                                       const uint8_t *report, size_t size, int64_t time,
                                       nsgx_result_t *result) {
-    return judge(examine_report, policy, cache, (nsgx_bytes_t){report, size}, time, result);
+    const struct inquiry inquiry = {.policy = policy, .cache = cache, .time = time};
+    return judge(examine_report, inquiry, (nsgx_bytes_t){report, size}, result);
 }
 
 nsgx_verdict_t nsgx_verify_tls_certificate(const nsgx_policy_t *policy, nsgx_evidence_cache_t *cache,
                                            const uint8_t *certificate, size_t size, int64_t time,
                                            nsgx_result_t *result) {
-    return judge(examine_certificate, policy, cache, (nsgx_bytes_t){certificate, size}, time, result);
+    return nsgx_verify_tls_certificate_ex(policy, NULL, cache, certificate, size, time, result, NULL);
+}
+
+nsgx_verdict_t nsgx_verify_tls_certificate_ex(const nsgx_policy_t *policy, const nsgx_tpm_policy_t *tpms,
+                                              nsgx_evidence_cache_t *cache, const uint8_t *certificate,
+                                              size_t size, int64_t time, nsgx_result_t *result,
+                                              nsgx_tpm_claims_t *tpm_claims) {
+    const struct inquiry inquiry = {
+        .policy = policy, .tpms = tpms, .cache = cache, .time = time, .tpm_claims = tpm_claims};
+    return judge(examine_certificate, inquiry, (nsgx_bytes_t){certificate, size}, result);
 }
 
 int nsgx_inspect_evidence(const uint8_t *evidence, size_t size, nsgx_claims_t *claims,
                           nsgx_finding_t *problem) {
+    return nsgx_inspect_evidence_ex(evidence, size, claims, problem, NULL);
+}
+
+int nsgx_inspect_evidence_ex(const uint8_t *evidence, size_t size, nsgx_claims_t *claims,
+                             nsgx_finding_t *problem, nsgx_tpm_claims_t *tpm_claims) {
+    forget(tpm_claims);
     nsgx_bytes_t bytes = {evidence, evidence != NULL ? size : 0};
     memset(claims, 0, sizeof *claims);
     ERR_set_mark();
@@ -207,5 +256,7 @@ int nsgx_inspect_evidence(const uint8_t *evidence, size_t size, nsgx_claims_t *c
         nsgx_read_enclave_claims(quote.frame, claims);
     if (quote.snp.report != NULL)
         nsgx_read_guest_claims(&quote.snp, nsgx_reported_product(quote.snp.report), claims);
+    if (tpm_claims != NULL)
+        *tpm_claims = quote.tpm.claims;
     return 1;
 }

@@ -52,7 +52,8 @@ quote3_error_t sgx_tvl_verify_qve_report_and_identity(const uint8_t *quote, uint
         return SGX_QL_ERROR_INVALID_PARAMETER;
 
     nsgx_result_t found;
-    nsgx_verify_quote(&nsgx_enclave_policy, shared_cache(), quote, size, time, &found);
+    nsgx_verify_quote_ex(&nsgx_enclave_policy, &nsgx_enclave_tpm_policy, shared_cache(), quote, size, time,
+                         &found, NULL);
     log_refusal(&found);
     sgx_ql_qv_result_t our_result;
     const quote3_error_t error = nsgx_dcap_verdict(&found, &our_result, &our_supplemental);
@@ -75,7 +76,8 @@ quote3_error_t tee_verify_certificate_with_evidence(const uint8_t *certificate, 
     if (!is_private(certificate, size) || result == NULL || supplemental == NULL || supplemental_size == NULL)
         return SGX_QL_ERROR_INVALID_PARAMETER;
     nsgx_result_t found;
-    nsgx_verify_tls_certificate(&nsgx_enclave_policy, shared_cache(), certificate, size, time, &found);
+    nsgx_verify_tls_certificate_ex(&nsgx_enclave_policy, &nsgx_enclave_tpm_policy, shared_cache(),
+                                   certificate, size, time, &found, NULL);
     log_refusal(&found);
     return nsgx_tls_verdict(&found, result, supplemental, supplemental_size);
 }

@@ -149,7 +149,7 @@ TEST(RootOfTrust, IsSimulatedWithoutSnpUnlessSnpIsDemanded) {
     kernel.settings.choice = "snp";
     expect_error(SGX_ERROR_NO_DEVICE, "neither", [&] { open_root_of_trust(kernel.settings); });
     kernel.settings.choice = "sev";
-    expect_error(SGX_ERROR_INVALID_PARAMETER, "auto, snp or simulated",
+    expect_error(SGX_ERROR_INVALID_PARAMETER, "auto, snp, tpm or simulated",
                  [&] { open_root_of_trust(kernel.settings); });
 }
 
