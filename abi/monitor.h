@@ -10,6 +10,7 @@
 #ifndef NSGX_ABI_MONITOR_H
 #define NSGX_ABI_MONITOR_H
 
+#include "abi/key_schedule.h"
 #include "abi/launch.h"
 
 #include <nsgx_quote.h>
@@ -113,11 +114,17 @@ typedef struct nsgx_cell_request {
     };
 } nsgx_cell_request;
 
+typedef struct nsgx_granted_key {
+    sgx_key_128bit_t key;
+    uint32_t has_schedule; /* which then gives the key for any other KEYID */
+    nsgx_key_schedule schedule;
+} nsgx_granted_key;
+
 typedef struct nsgx_cell_reply {
     uint32_t status; /* nsgx_leaf_status */
     union {
         sgx_report_t report;
-        sgx_key_128bit_t key;
+        nsgx_granted_key granted;
         char text[NSGX_NOTICE_SIZE]; /* why it was refused, if the app may know */
     };
 } nsgx_cell_reply;

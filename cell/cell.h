@@ -1,7 +1,7 @@
 /* The cell: what stands in for the CPU underneath an enclave.
  *
  * Its code is position-independent and has no writable data. All state lives in homes (abi/launch.h). It
- * uses no vector register and no thread pointer, so both stay the enclave's.
+ * changes no vector register and uses no thread pointer, so both stay the enclave's.
  *
  * No call into the enclave returns. Control comes back through the gate or a signal, each time at the top
  * of the home's stack, and leaves by a jump: signal handlers do not return either. */
@@ -9,6 +9,7 @@
 
 #include "abi/launch.h"
 #include "cell/bell.h"
+#include "cell/key_cache.h"
 #include "cell/map.h"
 #include "cell/thread_flags.h"
 
@@ -28,6 +29,7 @@ typedef struct cell_process {
     uint32_t pages_lock;   /* the EPCM, the enclave's mappings, and `threads` */
     bool crashed;
     cell_thread *threads;
+    cell_key_cache keys;
 } cell_process;
 
 /* At the top of a home; the stack grows down from it. */

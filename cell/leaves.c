@@ -32,35 +32,42 @@ static void send_notice(cell_thread *thread, const char text[NSGX_NOTICE_SIZE], 
     cell_reply(thread, NSGX_REPLY_NOTICE, show_unasked, 0, 0);
 }
 
-/* Asks the monitor, and copies `size` bytes of a good answer to the enclave. */
-static uint64_t ask_monitor(cell_thread *thread, const nsgx_cell_request *request, uint64_t output,
-                            size_t size) {
-    nsgx_cell_reply reply = {0};
+static uint64_t ask_monitor(cell_thread *thread, const nsgx_cell_request *request, nsgx_cell_reply *reply) {
     cell_lock(&thread->process->monitor_lock);
     transfer(__NR_write, request, sizeof *request);
-    transfer(__NR_read, &reply, sizeof reply);
+    transfer(__NR_read, reply, sizeof *reply);
     cell_unlock(&thread->process->monitor_lock);
 
-    if (reply.status == NSGX_LEAF_OK)
-        return write_operand(output, &reply.report, size);
-    if (reply.text[0])
-        send_notice(thread, reply.text, reply.status == NSGX_LEAF_NO_ROOT_KEY);
-    return reply.status;
+    if (reply->status != NSGX_LEAF_OK && reply->text[0])
+        send_notice(thread, reply->text, reply->status == NSGX_LEAF_NO_ROOT_KEY);
+    return reply->status;
 }
 
 static uint64_t ereport(cell_thread *thread, const uint64_t operands[3]) {
     nsgx_cell_request request = {.kind = NSGX_CELL_EREPORT};
+    nsgx_cell_reply reply = {0};
     uint64_t status = read_operand(&request.report.target, operands[0], sizeof request.report.target);
     if (status == NSGX_LEAF_OK)
         status = read_operand(&request.report.data, operands[1], sizeof request.report.data);
-    return status != NSGX_LEAF_OK ? status : ask_monitor(thread, &request, operands[2], sizeof(sgx_report_t));
+    if (status == NSGX_LEAF_OK)
+        status = ask_monitor(thread, &request, &reply);
+    return status != NSGX_LEAF_OK ? status : write_operand(operands[2], &reply.report, sizeof reply.report);
 }
 
 static uint64_t egetkey(cell_thread *thread, const uint64_t operands[3]) {
+    cell_key_cache *cache = &thread->process->keys;
     nsgx_cell_request request = {.kind = NSGX_CELL_EGETKEY};
-    const uint64_t status = read_operand(&request.key, operands[0], sizeof request.key);
-    return status != NSGX_LEAF_OK ? status
-                                  : ask_monitor(thread, &request, operands[1], sizeof(sgx_key_128bit_t));
+    nsgx_cell_reply reply = {0};
+    nsgx_granted_key *granted = &reply.granted;
+    uint64_t status = read_operand(&request.key, operands[0], sizeof request.key);
+    if (status == NSGX_LEAF_OK && !cell_derive_key(cache, &request.key, granted->key))
+        status = ask_monitor(thread, &request, &reply);
+    if (status != NSGX_LEAF_OK)
+        return status;
+    /* Spare homes lie outside the enclave's range, where an ECALL's argument may point. */
+    if (granted->has_schedule && !cell_has(NSGX_PLAN_SPARE_HOMES))
+        cell_keep_base_key(cache, &request.key, &granted->schedule);
+    return write_operand(operands[1], granted->key, sizeof granted->key);
 }
 
 static uint64_t page_leaf(cell_thread *thread, uint64_t leaf, const uint64_t operands[3]) {

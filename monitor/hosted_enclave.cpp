@@ -36,23 +36,6 @@ Bytes copy_of(const Descriptor &file, uint64_t size) {
     return copy;
 }
 
-nsgx_cell_reply run_leaf(Keys &keys, const Identity &caller, const nsgx_cell_request &request) {
-    nsgx_cell_reply reply;
-    std::memset(&reply, 0, sizeof reply);
-    try {
-        if (request.kind == NSGX_CELL_EREPORT)
-            reply.report = keys.ereport(caller, request.report.target, request.report.data);
-        else
-            std::ranges::copy(keys.egetkey(caller, request.key), reply.key);
-    } catch (const LeafRefusal &refusal) {
-        reply.status = refusal.status;
-        // What a release enclave asked for is none of the app's business.
-        if (caller.debug_launch || refusal.status == NSGX_LEAF_NO_ROOT_KEY)
-            std::string_view(refusal.what()).copy(reply.text, sizeof reply.text - 1);
-    }
-    return reply;
-}
-
 /// The process's real, effective, saved and file-system users, in the kernel's words.
 std::string users_of(pid_t pid) {
     try {
@@ -122,10 +105,11 @@ std::string HostedEnclave::serve() {
     // A cell in the app's memory would keep a user that the app has given up. No event tells of that.
     const int user_check_ms = process_ ? -1 : 1000;
     for (;;) {
+        const int timeout_ms = memory_ ? memory_->due_in_ms() : user_check_ms;
         const int ready = await_readable(
             {client_.gone.get(), channel_.get(), socket_.get(), threads_ ? threads_->requests() : -1},
-            memory_ ? memory_->due_in_ms() : user_check_ms);
-        if (!process_ && users_of(client_.pid) != app_users_)
+            leaves_.stays_awake() ? 0 : timeout_ms);
+        if (!process_ && app_changed_user())
             return "the app changed its user, which ends an enclave in shared mode";
         if (ready == 0 || ready == 1)
             return monitor_.is_stopping ? "the service was stopped" : "the enclave was destroyed";
@@ -136,6 +120,15 @@ std::string HostedEnclave::serve() {
         if (memory_ && !memory_->is_within_limit())
             return "the enclave was ended: " + client_.account->describe_limit(Resource::memory);
     }
+}
+
+/// Looking takes longer than serving a leaf, so it is not done for each.
+bool HostedEnclave::app_changed_user() {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < next_user_check_)
+        return false;
+    next_user_check_ = now + std::chrono::milliseconds(10);
+    return users_of(client_.pid) != app_users_;
 }
 
 bool HostedEnclave::serve_cell_request() {
@@ -156,7 +149,7 @@ bool HostedEnclave::serve_cell_request() {
                           std::string_view(request.action, strnlen(request.action, sizeof request.action))));
     case NSGX_CELL_EREPORT:
     case NSGX_CELL_EGETKEY:
-        return send_without_waiting(socket_, bytes_of(run_leaf(monitor_.keys, identity_, request)));
+        return send_without_waiting(socket_, bytes_of(leaves_.answer(monitor_.keys, identity_, request)));
     default:
         return false;
     }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "monitor/cell_process.hpp"
+#include "monitor/leaves.hpp"
 #include "monitor/monitor.hpp"
 #include "monitor/service/memory_meter.hpp"
 #include "monitor/service/thread_gate.hpp"
 
+#include <chrono>
 #include <optional>
 
 namespace nsgx {
@@ -25,6 +27,7 @@ public:
 
 private:
     bool serve_cell_request();
+    bool app_changed_user();
 
     Monitor &monitor_;
     const Client &client_;
@@ -33,10 +36,12 @@ private:
     std::optional<MemoryMeter> memory_; ///< both only under the service
     std::optional<ThreadGate> threads_;
     Identity identity_;
+    LeafServer leaves_;
     Descriptor socket_;
     Descriptor lifeline_;
     std::optional<CellProcess> process_; ///< none in shared mode; it ends before its charges do
     std::string app_users_;
+    std::chrono::steady_clock::time_point next_user_check_;
     bool started_ = false;
 };
 

@@ -1,4 +1,4 @@
-// Keys derive in two steps, so that the first can be cached while KEYID varies:
+// Keys derive in two steps, so that a cell can keep the first while KEYID varies (cell/key_cache.h):
 //
 //     base = HMAC-SHA-256(root, Policy)        key = AES-256-CMAC(base, KEYID)
 //
@@ -9,7 +9,7 @@
 #include "support/bytes.hpp"
 #include "support/error.hpp"
 
-#include <openssl/evp.h>
+#include <openssl/core_names.h>
 
 #include <algorithm>
 #include <cstring>
@@ -52,6 +52,21 @@ std::array<uint8_t, size> mac(const char *name, const char *primitive, ByteView 
                    data.size(), result.data(), size, nullptr))
         fail(SGX_ERROR_UNEXPECTED, "OpenSSL cannot compute {} with {}", name, primitive);
     return result;
+}
+
+Key key_from(const BaseKey &base, const sgx_key_id_t &key_id) {
+    return mac<16>("CMAC", "AES-256-CBC", base, bytes_of(key_id));
+}
+
+Owned<EVP_MAC_CTX, EVP_MAC_CTX_free> keyed_cmac(const Key &key) {
+    const Owned<EVP_MAC, EVP_MAC_free> cmac(EVP_MAC_fetch(nullptr, "CMAC", nullptr));
+    Owned<EVP_MAC_CTX, EVP_MAC_CTX_free> context(cmac ? EVP_MAC_CTX_new(cmac.get()) : nullptr);
+    char cipher[] = "AES-128-CBC";
+    const OSSL_PARAM settings[] = {OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_CIPHER, cipher, 0),
+                                   OSSL_PARAM_construct_end()};
+    if (!context || !EVP_MAC_init(context.get(), key.data(), key.size(), settings))
+        fail(SGX_ERROR_UNEXPECTED, "OpenSSL cannot compute CMAC with {}", cipher);
+    return context;
 }
 
 [[noreturn]] void refuse(nsgx_leaf_status status, const std::string &cause) {
@@ -100,6 +115,12 @@ uint16_t effective_policy(const sgx_key_request_t &request) {
 
 } // namespace
 
+Key key_from(const BaseKey &base, const sgx_key_request_t &request) {
+    const bool ignores_key_id =
+        request.key_name == SGX_KEYSELECT_PROVISION || request.key_name == SGX_KEYSELECT_PROVISION_SEAL;
+    return key_from(base, ignores_key_id ? sgx_key_id_t{} : request.key_id);
+}
+
 sgx_target_info_t Identity::target_info() const {
     sgx_target_info_t target{};
     target.mr_enclave = body.mr_enclave;
@@ -126,14 +147,13 @@ const std::string &Keys::root_problem() {
     return root_problem_;
 }
 
-Key Keys::derive(const Policy &policy, const sgx_key_id_t &key_id) {
+BaseKey Keys::derive(const Policy &policy) {
     static_assert(sizeof(Policy) == 248 && std::has_unique_object_representations_v<Policy>);
     root_problem();
-    const auto base = mac<32>("HMAC", "SHA256", root_, bytes_of(policy));
-    return mac<16>("CMAC", "AES-256-CBC", base, bytes_of(key_id));
+    return mac<32>("HMAC", "SHA256", root_, bytes_of(policy));
 }
 
-Key Keys::report_key(nsgx_level level, const sgx_target_info_t &target, const sgx_key_id_t &key_id) {
+BaseKey Keys::report_base(nsgx_level level, const sgx_target_info_t &target) {
     Policy policy;
     policy.level = level;
     policy.key_name = SGX_KEYSELECT_REPORT;
@@ -143,7 +163,11 @@ Key Keys::report_key(nsgx_level level, const sgx_target_info_t &target, const sg
     policy.cpu_svn = monitor_cpu_svn;
     policy.mr_enclave = target.mr_enclave;
     std::ranges::copy(target.config_id, policy.config_id);
-    return derive(policy, key_id);
+    return derive(policy);
+}
+
+Key Keys::report_key(nsgx_level level, const sgx_target_info_t &target, const sgx_key_id_t &key_id) {
+    return key_from(report_base(level, target), key_id);
 }
 
 Key Keys::report_mac(nsgx_level level, const sgx_target_info_t &target, const sgx_report_t &report) {
@@ -152,17 +176,31 @@ Key Keys::report_mac(nsgx_level level, const sgx_target_info_t &target, const sg
 
 sgx_report_t Keys::ereport(const Identity &caller, const sgx_target_info_t &target,
                            const sgx_report_data_t &data) {
+    RecentTarget none;
+    return ereport(caller, target, data, none);
+}
+
+sgx_report_t Keys::ereport(const Identity &caller, const sgx_target_info_t &target,
+                           const sgx_report_data_t &data, RecentTarget &recent) {
+    if (!recent.mac || recent.level != caller.level ||
+        !std::ranges::equal(bytes_of(recent.target), bytes_of(target)))
+        recent = {caller.level, target, keyed_cmac(report_key(caller.level, target, report_key_id_))};
+
     sgx_report_t report{caller.body, report_key_id_, {}};
     report.body.report_data = data;
-    std::ranges::copy(report_mac(caller.level, target, report), report.mac);
+    size_t size = 0;
+    if (!EVP_MAC_init(recent.mac.get(), nullptr, 0, nullptr) ||
+        !EVP_MAC_update(recent.mac.get(), bytes_of(report.body).data(), sizeof report.body) ||
+        !EVP_MAC_final(recent.mac.get(), report.mac, &size, sizeof report.mac))
+        fail(SGX_ERROR_UNEXPECTED, "OpenSSL cannot compute a report's MAC");
     return report;
 }
 
-Key Keys::egetkey(const Identity &caller, const sgx_key_request_t &request) {
+BaseKey Keys::base_key(const Identity &caller, const sgx_key_request_t &request) {
     const sgx_report_body_t &body = caller.body;
     check_form(body, request);
     if (request.key_name == SGX_KEYSELECT_REPORT)
-        return report_key(caller.level, caller.target_info(), request.key_id);
+        return report_base(caller.level, caller.target_info());
     check_entitlement(body, request);
     if (!root_problem().empty())
         throw LeafRefusal(
@@ -198,10 +236,7 @@ Key Keys::egetkey(const Identity &caller, const sgx_key_request_t &request) {
         std::ranges::copy(body.config_id, policy.config_id);
         policy.config_svn = request.config_svn;
     }
-
-    const bool uses_key_id =
-        request.key_name == SGX_KEYSELECT_SEAL || request.key_name == SGX_KEYSELECT_EINITTOKEN;
-    return derive(policy, uses_key_id ? request.key_id : sgx_key_id_t{});
+    return derive(policy);
 }
 
 } // namespace nsgx

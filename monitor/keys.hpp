@@ -4,7 +4,9 @@
 #include "abi/leaves.h"
 #include "abi/level.h"
 #include "monitor/root_key.hpp"
+#include "support/owned.hpp"
 
+#include <openssl/evp.h>
 #include <sgx_report.h>
 
 #include <functional>
@@ -31,6 +33,20 @@ struct LeafRefusal : std::runtime_error {
 
 using Key = std::array<uint8_t, 16>;
 
+/// What all keys of one policy derive from.
+using BaseKey = std::array<uint8_t, 32>;
+
+/// EGETKEY's second step.
+Key key_from(const BaseKey &base, const sgx_key_request_t &request);
+
+/// The MAC for the target that one enclave reported to last, ready keyed. It never leaves the monitor: with
+/// it the enclave could forge anyone's report to that target.
+struct RecentTarget {
+    nsgx_level level = NSGX_LEVEL_NONE;
+    sgx_target_info_t target{};
+    Owned<EVP_MAC_CTX, EVP_MAC_CTX_free> mac;
+};
+
 /// Safe to share between threads.
 class Keys {
 public:
@@ -40,9 +56,11 @@ public:
 
     sgx_report_t ereport(const Identity &caller, const sgx_target_info_t &target,
                          const sgx_report_data_t &data);
+    sgx_report_t ereport(const Identity &caller, const sgx_target_info_t &target,
+                         const sgx_report_data_t &data, RecentTarget &recent);
 
-    /// Throws LeafRefusal.
-    Key egetkey(const Identity &caller, const sgx_key_request_t &request);
+    /// EGETKEY's checks and its first step. Throws LeafRefusal.
+    BaseKey base_key(const Identity &caller, const sgx_key_request_t &request);
 
     /// The MAC that a report for `target` has if an enclave of that level made it.
     Key report_mac(nsgx_level level, const sgx_target_info_t &target, const sgx_report_t &report);
@@ -52,7 +70,8 @@ public:
 
 private:
     struct Policy;
-    Key derive(const Policy &policy, const sgx_key_id_t &key_id);
+    BaseKey derive(const Policy &policy);
+    BaseKey report_base(nsgx_level level, const sgx_target_info_t &target);
     Key report_key(nsgx_level level, const sgx_target_info_t &target, const sgx_key_id_t &key_id);
 
     std::function<RootKey()> load_root_;

@@ -7,7 +7,9 @@
 #include <openssl/evp.h>
 #include <sgx_edger8r.h>
 
+#include <csignal>
 #include <cstring>
+#include <set>
 
 namespace {
 
@@ -20,7 +22,9 @@ uint64_t address_of(const void *pointer) {
     return reinterpret_cast<uint64_t>(pointer);
 }
 
-struct Enclu : testing::Test {
+using Key = std::array<uint8_t, 16>;
+
+struct BareEnclave {
     bare_command run(bare_action action, std::array<uint64_t, 4> arguments = {}, bool notify = false) const {
         bare_command command{};
         command.action = action;
@@ -63,10 +67,19 @@ struct Enclu : testing::Test {
         return run(BARE_ENCLU, {NSGX_LEAF_EGETKEY, scratch, scratch + 512});
     }
 
+    Key key_for(const sgx_key_request_t &request) const {
+        Key key{};
+        EXPECT_EQ(get_key(request).result, NSGX_LEAF_OK);
+        read(scratch + 512, key);
+        return key;
+    }
+
     const test::Enclave enclave{BARE_ENCLAVE, test::release};
     const uint64_t scratch = run(BARE_SCRATCH).result;
     const uint64_t spare = address_of(info_of(enclave).base) + (2 << 20); ///< in the user region
 };
+
+struct Enclu : testing::Test, BareEnclave {};
 
 TEST_F(Enclu, AReportVerifiesUnderTheTargetsReportKey) {
     sgx_target_info_t self{};
@@ -94,6 +107,8 @@ TEST_F(Enclu, AReportVerifiesUnderTheTargetsReportKey) {
     sgx_target_info_t other = self;
     other.mr_enclave.m[0] ^= 1;
     EXPECT_FALSE(verifies(other));
+    EXPECT_TRUE(verifies(self));
+    EXPECT_TRUE(verifies(self));
 }
 
 TEST_F(Enclu, EgetkeyKeepsSgxRules) {
@@ -115,7 +130,60 @@ TEST_F(Enclu, EgetkeyKeepsSgxRules) {
               NSGX_LEAF_INVALID_ATTRIBUTE);
     EXPECT_EQ(status_with([](auto &request) { request.key_policy = SGX_KEYPOLICY_CONFIGID; }),
               general_protection);
-    EXPECT_EQ(status_with([](auto &request) { request.reserved2[9] = 1; }), general_protection);
+    // The first request's base key is known by now, and must serve none of these.
+    EXPECT_EQ(status_with([](auto &request) { request.reserved1 = 1; }), general_protection);
+    EXPECT_EQ(status_with([](auto &request) { request.config_svn = 1; }), general_protection);
+    for (const size_t place : {0, 9, 433})
+        EXPECT_EQ(status_with([&](auto &request) { request.reserved2[place] = 1; }), general_protection);
+}
+
+// A new enclave gets its first key from the monitor, so it tells what an old one's cell must derive.
+TEST_F(Enclu, AKeyFromAKeptBaseIsTheMonitors) {
+    const std::function<void(sgx_key_request_t &)> policies[] = {
+        [](auto &) {},
+        [](auto &request) { request.key_name = SGX_KEYSELECT_REPORT; },
+        [](auto &request) { request.key_policy = SGX_KEYPOLICY_MRSIGNER; },
+        [](auto &request) { request.key_policy = SGX_KEYPOLICY_MRENCLAVE; },
+        [](auto &request) { request.attribute_mask.flags = 1ULL << 63; },
+        [](auto &request) { request.attribute_mask.xfrm = 1ULL << 63; },
+        [](auto &request) { request.misc_mask = 1; },
+        [](auto &request) { request.misc_mask = 2; },
+        [](auto &request) { request.misc_mask = 1U << 30; },
+        [](auto &request) { request.misc_mask = 1U << 31; },
+    };
+    std::set<Key> keys;
+    uint8_t serial = 0;
+    // Twice through more policies than a cell keeps.
+    for (size_t turn = 0; turn < 2 * std::size(policies); turn++) {
+        sgx_key_request_t request{};
+        request.key_name = SGX_KEYSELECT_SEAL;
+        policies[turn % std::size(policies)](request);
+        for (const size_t place : {0, 15, 31}) {
+            request.key_id.id[place] = ++serial;
+            const Key key = key_for(request);
+            EXPECT_EQ(key, BareEnclave().key_for(request)) << turn;
+            EXPECT_TRUE(keys.insert(key).second);
+        }
+    }
+}
+
+TEST_F(Enclu, OnlyTheFirstKeyOfAPolicyNeedsTheMonitor) {
+    if (!__builtin_cpu_supports("aes"))
+        GTEST_SKIP() << "this processor has no AES instructions";
+    const std::vector<pid_t> monitors = test::descendants(getpid(), "nsgx-monitor");
+    ASSERT_EQ(monitors.size(), 1U);
+    for (const uint16_t name : {SGX_KEYSELECT_SEAL, SGX_KEYSELECT_REPORT}) {
+        sgx_key_request_t request{};
+        request.key_name = name;
+        const Key first = key_for(request);
+        request.key_id.id[7] = 1;
+
+        kill(monitors[0], SIGSTOP);
+        std::future<Key> second = std::async(std::launch::async, [&] { return key_for(request); });
+        EXPECT_EQ(second.wait_for(std::chrono::seconds(20)), std::future_status::ready);
+        kill(monitors[0], SIGCONT);
+        EXPECT_NE(second.get(), first);
+    }
 }
 
 TEST_F(Enclu, BadOperandsFault) {

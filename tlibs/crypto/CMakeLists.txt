@@ -1,11 +1,6 @@
 # libsgx_tcrypto: our wrappers, packed with private copies of the parts of OpenSSL and BearSSL that they use.
 
-find_file(NSGX_LIBBEARSSL libbearssl.a PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /usr/lib64 NO_DEFAULT_PATH)
-find_path(NSGX_BEARSSL_HEADERS bearssl_block.h PATH_SUFFIXES bearssl)
-if(NOT NSGX_LIBBEARSSL OR NOT NSGX_BEARSSL_HEADERS)
-    message(FATAL_ERROR "BearSSL was not found: install libbearssl-dev, or set NSGX_LIBBEARSSL and "
-        "NSGX_BEARSSL_HEADERS")
-endif()
+include(../../cmake/BearSSL.cmake)
 
 add_library(nsgx_crypto_wrappers STATIC aes.c bearssl_sha256.c cmac.c ctr.c ecdsa.c gcm.c hmac.c openssl_core.c
     openssl_memory.c p256.c rsa_cache.c rsa_crt.c rsa_factor.c rsa_key.c rsa_oaep.c rsa_sign.c secret.c sha.c)
