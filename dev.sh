@@ -11,7 +11,9 @@ usage: ./dev.sh COMMAND
   build          build the SDK into build/sgxsdk
   test [ARG...]  build and run all tests; the arguments go to ctest, as in: ./dev.sh test -R Lending
   lint           clang-format, clang-tidy, shellcheck and the Python, Go and Rust checks
-  bench [NAME]   run every benchmark in bench/, or that one
+  bench [NAME...] [--runs N]
+                 run every benchmark in bench/, or those, three times; JSON and a plot go to build/results.
+                 With SGX_SDK set to another SDK, `calls` measures that one too (SGX_MODE=SIM, or HW)
 
 CC and CXX choose the compiler, and NSGX_BUILD_DIR another folder than build.
 TEXT
@@ -131,14 +133,25 @@ run_lint() {
 }
 
 run_benchmarks() {
-    [[ -z ${1:-} || -f bench/$1/CMakeLists.txt ]] || { echo "There is no benchmark $1; see bench/" >&2 && exit 2; }
-    build_sdk
-    build_on_sdk bench benchmarks
-    for list in bench/${1:-*}/CMakeLists.txt; do
-        name=$(basename "$(dirname "$list")")
-        step "Benchmark: $name"
-        "$out/benchmarks/$name/bench_$name"
+    local names=() peer='' list
+    while (($#)) && [[ $1 != -* ]]; do
+        [[ -f bench/$1/CMakeLists.txt ]] || { echo "There is no benchmark $1; see bench/" >&2 && exit 2; }
+        names+=("$1")
+        shift
     done
+    if ((${#names[@]} == 0)); then
+        for list in bench/*/CMakeLists.txt; do names+=("$(basename "$(dirname "$list")")"); done
+    fi
+    if [[ -n ${SGX_SDK:-} && $(realpath -m "$SGX_SDK") != "$sdk" ]]; then
+        peer=$(realpath -m "$SGX_SDK")
+        [[ -x $peer/bin/x64/sgx_edger8r ]] || { echo "SGX_SDK is no SDK: $peer has no bin/x64/sgx_edger8r" >&2 && exit 2; }
+    fi
+    build_sdk
+    build_on_sdk bench benchmarks "-DNSGX_BENCHMARKS=$(IFS=';' && echo "${names[*]}")" "-DPEER_SDK=$peer" \
+        "-DPEER_MODE=${SGX_MODE:-SIM}"
+    step "Measuring"
+    python3 -B bench/suite/run.py "$out/benchmarks" "${names[@]}" --out "$out/results" ${peer:+--peer "$peer"} "$@"
+    python3 -B bench/suite/plot.py "$out/results" "$out/results/plot.svg"
 }
 
 case ${1:-} in
@@ -146,7 +159,7 @@ demo) run_demo ;;
 build) build_sdk ;;
 test) run_tests "${@:2}" ;;
 lint) run_lint ;;
-bench) run_benchmarks "${2:-}" ;;
+bench) run_benchmarks "${@:2}" ;;
 help | -h | --help) usage ;;
 *) usage >&2 && exit 2 ;;
 esac

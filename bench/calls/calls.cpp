@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdio>
 #include <latch>
 #include <thread>
 
@@ -92,7 +93,8 @@ double seconds_each(decltype(repeat_fault) repeat, const Side &side, size_t coun
     return seconds / static_cast<double>(count);
 }
 
-void compare_faults(const Enclaves &enclaves) {
+void compare_faults() {
+    const Enclaves enclaves(ENCLAVE_SMALL);
     bench::heading("Exceptions");
     const size_t count = scaled(500);
     compare({.name = "#UD, handled and resumed", .unit = "cycles", .seconds = 0.3, .most_times = 1.3},
@@ -159,7 +161,6 @@ void compare_on_one_cpu() {
     const Enclaves enclaves(ENCLAVE_CROWD);
     bench::heading("One caller, on one CPU; the floor is a yielding round trip");
     compare_empty_calls(enclaves, Waiting::yielding);
-    compare_faults(enclaves);
     compare_keys(enclaves, "on one CPU");
     compare_crowds(enclaves, "on one CPU", nullptr);
 
@@ -192,4 +193,11 @@ void bench::run() {
     compare_creation();
     compare_on_all_cpus();
     on_one_cpu(usable_cpus().back(), compare_on_one_cpu);
+    try {
+        on_one_cpu(usable_cpus().back(), compare_faults);
+    } catch (const std::exception &) {
+        if (!is_peer())
+            throw;
+        std::fputs("(this SDK did not survive an exception in the enclave) ", stderr);
+    }
 }

@@ -101,10 +101,10 @@ static uint64_t sign_and_verify(size_t count, uint64_t seed) {
     { HEADING, name, "GB/s", 1e-9 * BLOCK_SIZE *(count) * (passes), count, NULL, function }
 
 const workload workloads[] = {
-    BLOCKS("AES-256-GCM", 200, 2, aes_gcm),
-    BLOCKS("ChaCha20-Poly1305", 100, 2, chacha_poly),
-    BLOCKS("SHA-256", 200, 1, sha256),
-    {HEADING, "ECDSA P-256, sign and verify", "/s", 20, 20, make_p256_key, sign_and_verify},
-    {HEADING, "RSA-2048, sign and verify", "/s", 4, 4, make_rsa_key, sign_and_verify},
+    BLOCKS("AES-256-GCM", 600, 2, aes_gcm),
+    BLOCKS("ChaCha20-Poly1305", 300, 2, chacha_poly),
+    BLOCKS("SHA-256", 500, 1, sha256),
+    {HEADING, "ECDSA P-256, sign and verify", "/s", 50, 50, make_p256_key, sign_and_verify},
+    {HEADING, "RSA-2048, sign and verify", "/s", 8, 8, make_rsa_key, sign_and_verify},
     {0},
 };

@@ -51,6 +51,7 @@ double carry_out(SSL_CTX *context, const Order &order) {
 
 [[noreturn]] void take_orders(int orders) {
     SSL_CTX *context = SSL_CTX_new(TLS_client_method());
+    SSL_CTX_set1_groups_list(context, "X25519");
     SSL_CTX_set_read_ahead(context, 1);
     for (Order order{}; read(orders, &order, sizeof order) == sizeof order;) {
         const double seconds = carry_out(context, order);

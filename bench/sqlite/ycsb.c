@@ -10,7 +10,7 @@ enum {
     FIELDS = 10,
     FIELD_SIZE = 100,
     KEY_SIZE = 20,
-    OPERATIONS = 500,
+    OPERATIONS = 1000,
     ROOM_FOR_INSERTS = 1000000
 };
 
