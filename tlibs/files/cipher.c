@@ -75,12 +75,13 @@ static int derive_from_user_key(const sgx_key_128bit_t *user_key, const sgx_key_
     return sgx_rijndael128_cmac_msg(user_key, (const uint8_t *)&input, sizeof input, key);
 }
 
-static int derive_sealing_key(const struct header *header, sgx_key_128bit_t *key) {
+static int derive_sealing_key(const struct key_source *source, const struct header *header,
+                              sgx_key_128bit_t *key) {
     if (nsgx_pfs_is_zero(&header->key_id, sizeof header->key_id))
         return SGX_ERROR_FILE_NO_KEY_ID;
     const sgx_key_request_t request = {
         .key_name = SGX_KEYSELECT_SEAL,
-        .key_policy = SGX_KEYPOLICY_MRSIGNER,
+        .key_policy = source->binds_enclave ? SGX_KEYPOLICY_MRENCLAVE : SGX_KEYPOLICY_MRSIGNER,
         .isv_svn = header->isv_svn,
         .cpu_svn = header->cpu_svn,
         .attribute_mask = {.flags = SEALING_FLAGS_MASK},
@@ -93,7 +94,7 @@ static int derive_sealing_key(const struct header *header, sgx_key_128bit_t *key
 int nsgx_pfs_header_key(const struct key_source *source, const struct header *header, sgx_key_128bit_t *key) {
     if (source->kind == KEY_USER)
         return derive_from_user_key(&source->key, &header->key_id, key);
-    return derive_sealing_key(header, key);
+    return derive_sealing_key(source, header, key);
 }
 
 static uint8_t minor_version_for(const struct key_source *source) {

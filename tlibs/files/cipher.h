@@ -17,6 +17,7 @@ enum key_kind {
 struct key_source {
     enum key_kind kind;
     sgx_key_128bit_t key;
+    bool binds_enclave; /* A sealing key is for this MRENCLAVE, not this MRSIGNER. */
 };
 
 /* Encrypts a node under a new key, which it leaves in `key` with the tag. */
