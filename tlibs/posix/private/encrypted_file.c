@@ -1,0 +1,326 @@
+#include "tlibs/posix/private/encrypted.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+
+#define NAME_PREFIX "nsgx-folder-1 "
+#define CACHE_SIZE (16 << 20)
+#define LARGEST_SIZE (INT64_C(1) << 56)
+
+/* ---- Errors ---- */
+
+static long refuse(const struct encrypted_file *file, const char *cause) {
+    nsgx_posix_log("%s, in an encrypted folder, %s", file->host.place.path, cause);
+    return -EIO;
+}
+
+/* tlibs/files gives an errno value or an sgx_status_t. */
+static long result_of(const struct encrypted_file *file, int error) {
+    switch (error) {
+    case SGX_ERROR_OUT_OF_MEMORY:
+        return -ENOMEM;
+    case SGX_ERROR_MAC_MISMATCH:
+    case SGX_ERROR_FILE_BAD_STATUS:
+        return refuse(file,
+                      "was altered, or written under another key: by another signer, product or machine, "
+                      "or by a debug build where this is none, or the reverse");
+    case SGX_ERROR_FILE_NOT_SGX_FILE:
+    case ENOTSUP:
+        return refuse(file, "is not an encrypted file");
+    case SGX_ERROR_INVALID_ISVSVN:
+        return refuse(file, "was written by a program with a higher security version");
+    case SGX_ERROR_SERVICE_UNAVAILABLE:
+        return refuse(file, "has no key, because there is no root key; see `nsgx info`");
+    default:
+        return error <= EHWPOISON ? -error : -EIO;
+    }
+}
+
+/* ---- Opening and closing ---- */
+
+long nsgx_encrypted_create(const struct nsgx_place *place, struct nsgx_file *data,
+                           struct encrypted_file **result) {
+    struct encrypted_file *file = nsgx_posix_allocate(sizeof *file);
+    if (!file) {
+        nsgx_file_release(data);
+        return -ENOMEM;
+    }
+    file->host.data = data;
+    file->is_host_writable = (data->flags & O_ACCMODE) == O_RDWR;
+    file->content.storage = &nsgx_encrypted_storage;
+    file->content.host = &file->host;
+    file->content.cache.limit = CACHE_SIZE / NODE_SIZE;
+    file->content.key_source.binds_enclave = (place->rule->flags & NSGX_RULE_ENCLAVE_KEY) != 0;
+
+    long error = nsgx_encrypted_copy_place(place, &file->host.place) ? 0 : -ENOMEM;
+    if (!error)
+        error = nsgx_encrypted_binding(place, file->host.binding);
+    if (error)
+        nsgx_encrypted_destroy(file);
+    else
+        *result = file;
+    return error;
+}
+
+void nsgx_encrypted_destroy(struct encrypted_file *file) {
+    nsgx_encrypted_end_journal(&file->host, file->content.journal_needed);
+    nsgx_file_release(file->host.data);
+    nsgx_pfs_forget_nodes(&file->content);
+    nsgx_posix_free((void *)file->host.place.path);
+    memset_s(file, sizeof *file, 0, sizeof *file);
+    nsgx_posix_free(file);
+}
+
+/* Each process has a cache of its own, so a writer cannot share a file with any other. */
+static long lock_out_others(struct encrypted_file *file, int kind) {
+    const long error = nsgx_file_lock(file->host.data, kind | LOCK_NB);
+    if (error != -EWOULDBLOCK)
+        return error;
+    /* A conversion that fails has dropped the earlier lock. */
+    if (kind == LOCK_EX)
+        nsgx_file_lock(file->host.data, LOCK_SH | LOCK_NB);
+    refuse(file, "is in use by another process");
+    return -EBUSY;
+}
+
+static void bind_to(struct encrypted_file *file, const char *second) {
+    char *name = file->content.summary.name;
+    memset(name, 0, NAME_SIZE);
+    snprintf(name, NAME_SIZE, NAME_PREFIX "%s%s", file->host.binding, second);
+}
+
+static long check_binding(const struct encrypted_file *file) {
+    const char *name = file->content.summary.name, *first = name + strlen(NAME_PREFIX);
+    if (strncmp(name, NAME_PREFIX, strlen(NAME_PREFIX)) != 0 ||
+        file->content.summary.size > LARGEST_SIZE + INLINE_SIZE)
+        return refuse(file, "has a format that this program's NestedSGX does not know");
+    if (memcmp(first, file->host.binding, BINDING_LENGTH) != 0 &&
+        memcmp(first + BINDING_LENGTH, file->host.binding, BINDING_LENGTH) != 0)
+        return refuse(file, "was written under another path, or the policy spelled the folder otherwise");
+    return 0;
+}
+
+static long open_header(struct encrypted_file *file, bool recovers) {
+    struct file *content = &file->content;
+    long error = result_of(file, nsgx_pfs_recognise_header(&content->header));
+    if (error)
+        return error;
+    const bool is_interrupted = content->header.needs_recovery == 1;
+    if (is_interrupted)
+        content->header.needs_recovery = 0;
+    /* EINVAL is for a protected file with a user's key, or with none. */
+    const int verdict = nsgx_pfs_open_header(&content->key_source, &content->header, &content->summary);
+    error = result_of(file, verdict == EINVAL ? SGX_ERROR_FILE_NOT_SGX_FILE : verdict);
+    if (error || (error = check_binding(file)) || !is_interrupted || !recovers)
+        return error;
+    if ((error = lock_out_others(file, LOCK_EX)))
+        return error;
+    if (nsgx_encrypted_recover(&file->host, &content->header) != 0)
+        return refuse(file, "was cut off in a write; recovery needs its journal, and write access to both");
+    return lock_out_others(file, LOCK_SH);
+}
+
+long nsgx_encrypted_load(struct encrypted_file *file, bool recovers) {
+    struct file *content = &file->content;
+    long error = recovers ? lock_out_others(file, LOCK_SH) : 0;
+    if (error || (error = file->host.data->operations->status(file->host.data, &file->status)))
+        return error;
+    if (!S_ISREG(file->status.st_mode) || (file->status.st_size != 0 && file->status.st_size < NODE_SIZE))
+        return result_of(file, SGX_ERROR_FILE_NOT_SGX_FILE);
+    if (file->status.st_size != 0) {
+        /* Its last writer may have left it to the kernel's cache. */
+        file->host.is_unsynced = file->host.needs_barrier = true;
+        error = result_of(file, content->storage->read(&file->host, 0, 1, &content->header));
+    }
+    if (!error && !nsgx_pfs_is_zero(&content->header, sizeof content->header))
+        error = open_header(file, recovers);
+    content->committed_count = node_count(content->summary.size);
+    bind_to(file, "");
+    return error;
+}
+
+/* The key is tried now, since many programs ignore what close says. */
+long nsgx_encrypted_make_writable(struct encrypted_file *file) {
+    static bool has_key;
+    if (file->content.writable)
+        return 0;
+    if (!file->is_host_writable)
+        return -EACCES;
+    long error = 0;
+    if (!has_key) {
+        struct header trial;
+        error =
+            result_of(file, nsgx_pfs_seal_header(&file->content.key_source, &file->content.summary, &trial));
+        has_key = !error;
+    }
+    if (!error)
+        error = lock_out_others(file, LOCK_EX);
+    file->content.writable = !error;
+    return error;
+}
+
+long nsgx_encrypted_store(struct encrypted_file *file, bool durably) {
+    const bool has_changes = file->content.changed && !file->host.has_no_name;
+    long error = has_changes ? result_of(file, nsgx_pfs_commit(&file->content)) : 0;
+    if (has_changes)
+        file->status.st_mode = 0;
+    return error || !durably ? error : nsgx_encrypted_sync(&file->host);
+}
+
+/* ---- Bytes ---- */
+
+/* Where a byte lies among those of the protected file, and where that file ends if it has `size` bytes. */
+static uint64_t stored_offset(uint64_t offset) {
+    return offset < INLINE_SIZE ? offset : offset + INLINE_SIZE;
+}
+
+static uint64_t stored_size(uint64_t size) {
+    return size == 0 ? 0 : stored_offset(size - 1) + 1;
+}
+
+static uint64_t size_of(const struct encrypted_file *file) {
+    const uint64_t stored = file->content.summary.size;
+    return stored <= INLINE_SIZE ? stored : stored <= 2 * INLINE_SIZE ? INLINE_SIZE : stored - INLINE_SIZE;
+}
+
+/* As much of a range as lies on one side of the padding. */
+static size_t unbroken_size(uint64_t offset, size_t size) {
+    return offset < INLINE_SIZE && size > INLINE_SIZE - offset ? INLINE_SIZE - offset : size;
+}
+
+/* After a failure to store, nothing may change until a commit has worked. */
+static int make_healthy(struct encrypted_file *file) {
+    return file->content.health == HEALTHY ? 0 : nsgx_pfs_commit(&file->content);
+}
+
+static int fill_up_to(struct file *content, uint64_t end) {
+    static const uint8_t zeros[NODE_SIZE];
+    int error = 0;
+    for (uint64_t offset = content->summary.size; offset < end && !error;) {
+        const size_t to_next_node = NODE_SIZE - (offset + NODE_SIZE - INLINE_SIZE) % NODE_SIZE;
+        error = nsgx_pfs_write(content, &offset, zeros,
+                               end - offset < to_next_node ? end - offset : to_next_node);
+    }
+    return error;
+}
+
+long nsgx_encrypted_read(struct encrypted_file *file, void *buffer, size_t size, int64_t offset) {
+    const uint64_t end = size_of(file), left = (uint64_t)offset < end ? end - offset : 0;
+    const size_t total = size < left ? size : left;
+    int error = make_healthy(file);
+    size_t done = 0;
+    while (done < total && !error) {
+        uint64_t place = stored_offset(offset + done);
+        const size_t part = unbroken_size(offset + done, total - done);
+        error = nsgx_pfs_read(&file->content, &place, (uint8_t *)buffer + done, part);
+        done += part;
+    }
+    /* A short count would pass for the end of the file. */
+    return error ? result_of(file, error) : (long)done;
+}
+
+long nsgx_encrypted_write(struct encrypted_file *file, const void *buffer, size_t size, int64_t offset) {
+    if (offset > LARGEST_SIZE || size > (uint64_t)(LARGEST_SIZE - offset))
+        return -EFBIG;
+    int error = make_healthy(file);
+    size_t done = 0;
+    while (done < size && !error) {
+        const uint64_t start = stored_offset(offset + done);
+        uint64_t place = start;
+        if (!(error = fill_up_to(&file->content, start)))
+            error = nsgx_pfs_write(&file->content, &place, (const uint8_t *)buffer + done,
+                                   unbroken_size(offset + done, size - done));
+        done += place - start;
+    }
+    return done != 0 ? (long)done : result_of(file, error);
+}
+
+static long truncate_host(struct encrypted_file *file, uint64_t count) {
+    const long error = file->host.data->operations->truncate(file->host.data, (int64_t)(count * NODE_SIZE));
+    file->host.is_unsynced = file->host.needs_barrier = true;
+    file->status.st_mode = 0;
+    return error;
+}
+
+/* This works on a file in any state. */
+static long make_empty(struct encrypted_file *file) {
+    struct file *content = &file->content;
+    const long error = truncate_host(file, 0);
+    if (error)
+        return error;
+    nsgx_pfs_forget_nodes(content);
+    memset(&content->summary, 0, sizeof content->summary);
+    bind_to(file, "");
+    content->committed_count = node_count(0);
+    content->health = HEALTHY;
+    content->changed = content->journal_needed = false;
+    return 0;
+}
+
+static long shorten(struct encrypted_file *file, uint64_t size) {
+    struct file *content = &file->content;
+    long error = result_of(file, nsgx_pfs_commit(content));
+    if (error)
+        return error;
+    nsgx_pfs_forget_nodes(content);
+    content->summary.size = size;
+    content->changed = true;
+    if ((error = result_of(file, nsgx_pfs_commit(content))) || (error = nsgx_encrypted_sync(&file->host)))
+        return error;
+    return truncate_host(file, node_count(size));
+}
+
+long nsgx_encrypted_resize(struct encrypted_file *file, int64_t size) {
+    if (size > LARGEST_SIZE)
+        return -EFBIG;
+    if (size == 0)
+        return make_empty(file);
+    if ((uint64_t)size < size_of(file))
+        return shorten(file, stored_size(size));
+    const int error = make_healthy(file);
+    return result_of(file, error ? error : fill_up_to(&file->content, stored_size(size)));
+}
+
+void nsgx_encrypted_describe(struct encrypted_file *file, struct stat *status) {
+    if (file->status.st_mode == 0 && file->host.data->operations->status(file->host.data, status) == 0)
+        file->status = *status;
+    *status = file->status;
+    status->st_mode = S_IFREG | (status->st_mode & ~S_IFMT);
+    status->st_size = (off_t)size_of(file);
+    status->st_blksize = NODE_SIZE;
+    status->st_blocks = (status->st_size + 511) / 512;
+    status->st_nlink = file->host.has_no_name ? 0 : 1;
+}
+
+/* ---- Renaming ---- */
+
+static long store_binding(struct encrypted_file *file, const char *second, bool durably) {
+    bind_to(file, second);
+    file->content.changed = true;
+    return nsgx_encrypted_store(file, durably);
+}
+
+long nsgx_encrypted_move(struct encrypted_file *file, const struct nsgx_place *target, unsigned flags) {
+    char binding[BINDING_LENGTH + 1];
+    struct nsgx_place place;
+    if (nsgx_encrypted_binding(target, binding) != 0 || !nsgx_encrypted_copy_place(target, &place))
+        return -ENOMEM;
+    long error = store_binding(file, binding, true);
+    if (!error) {
+        nsgx_encrypted_end_journal(&file->host, false);
+        error = nsgx_host_file_system.rename(&file->host.place, target, flags);
+    }
+    nsgx_posix_free((void *)(error ? place.path : file->host.place.path));
+    if (!error) {
+        file->host.place = place;
+        memcpy(file->host.binding, binding, sizeof binding);
+    }
+    /* The other binding may go only once no power cut can bring the other name back. If it stays, no harm is
+     * done. */
+    if (error || nsgx_encrypted_sync_parent(target) == 0)
+        store_binding(file, "", false);
+    return error;
+}
