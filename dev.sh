@@ -24,6 +24,7 @@ build_packages=(g++ cmake ninja-build pkg-config python3 musl-dev libc++-14-dev 
     libcurl4-openssl-dev libprotobuf-dev protobuf-compiler libsqlite3-dev libtss2-dev)
 test_packages=(libgtest-dev libgmock-dev make clang lld openssl python3-cryptography-vectors swtpm tpm2-tools)
 command -v go >/dev/null || test_packages+=(golang-go)
+command -v systemd-socket-activate >/dev/null || test_packages+=(systemd)
 lint_packages=(clang-format clang-tidy shellcheck mypy flake8)
 
 out=$(realpath -m "${NSGX_BUILD_DIR:-build}")

@@ -97,8 +97,9 @@ bool is_tsm_path(const char *path) {
 } // namespace
 
 FakeGuestKernel::FakeGuestKernel(const SyntheticAmd &platform, bool has_device, bool has_tsm)
-    : amd(platform), settings{"auto", "", scratch / "sev-guest", scratch / "report"},
-      certificate_table(make_certificate_table({amd.root(), amd.leaf(), amd.intermediate()})) {
+    : amd(platform), certificate_table(make_certificate_table({amd.root(), amd.leaf(), amd.intermediate()})) {
+    settings.device = scratch / "sev-guest";
+    settings.tsm_folder = scratch / "report";
     if (has_device)
         put(settings.device, "");
     if (has_tsm)
