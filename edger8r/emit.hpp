@@ -9,6 +9,7 @@ struct Unit {
     const Interface &interface;
     const TypeTable &types;
     std::string proxy_prefix; ///< goes before the name of each ECALL in the app
+    std::string sdk_headers;  ///< the SDK's include folder, or empty
 };
 
 std::string emit_header(const Unit &unit, Side side);

@@ -164,9 +164,13 @@ std::string way_of(const Function &ocall) {
 void define_proxy(Code &code, const Marshalling &ms, size_t number, const std::string &signature,
                   PaddingClearer &padding) {
     const Function &ocall = ms.function();
+    // An ordinary call names nothing that only our trusted runtime has, so it links with another's.
+    const std::string way = way_of(ocall);
+    const bool is_ordinary = way == "NSGX_ORDINARY";
     if (!ms.has_ms()) {
         code.line("{} {{", signature);
-        code.line("return nsgx_make_bare_ocall({}, {});", way_of(ocall), number);
+        code.add(is_ordinary ? format("return sgx_ocall({}, NULL);", number)
+                             : format("return nsgx_make_bare_ocall({}, {});", way, number));
         code.add("}");
         return;
     }
@@ -175,8 +179,9 @@ void define_proxy(Code &code, const Marshalling &ms, size_t number, const std::s
         if (parameter.is_value())
             padding.clear(parameter.type, "nsgx_ms." + ms.field(parameter));
     }
-    code.line("nsgx_status = nsgx_ocall_by({}, {}, &nsgx_ms, sizeof nsgx_ms, {}, {});", way_of(ocall), number,
-              reply_size(ms), ms.buffer_arguments());
+    code.line("nsgx_status = {}, {}, &nsgx_ms, sizeof nsgx_ms, {}, {});",
+              is_ordinary ? "nsgx_make_ocall(sgx_ocall" : "nsgx_ocall_by(" + way, number, reply_size(ms),
+              ms.buffer_arguments());
     ms.end_proxy(code);
 }
 

@@ -31,7 +31,7 @@ void add_side(std::vector<OutputFile> &files, const Interface &written, const Un
 std::vector<OutputFile> emit_files(const Interface &interface, const TypeTable &types,
                                    const Options &options) {
     const Interface in_c = options.rust ? served_by_rust(interface) : interface;
-    const Unit unit{in_c, types, options.use_prefix ? interface.identifier() + "_" : ""};
+    const Unit unit{in_c, types, options.use_prefix ? interface.identifier() + "_" : "", options.sdk_headers};
     std::vector<OutputFile> files;
     if (options.trusted)
         add_side(files, interface, unit, Side::Trusted, options);

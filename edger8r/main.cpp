@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <optional>
 
 namespace nsgx::edl {
@@ -80,9 +81,17 @@ void prepend_folders(std::vector<std::string> &search_path, std::string_view lis
     }
 }
 
+/// The include folder of the SDK that this program lies in, or nothing.
+std::string sdk_headers() {
+    std::error_code error;
+    const auto program = std::filesystem::read_symlink("/proc/self/exe", error);
+    return std::filesystem::canonical(program.parent_path() / "../../include", error);
+}
+
 /// Nothing, if the arguments only asked a question.
 std::optional<Options> parse_arguments(int count, char **arguments) {
     Options options;
+    options.sdk_headers = sdk_headers();
     bool trusted = false;
     bool untrusted = false;
     for (int flag = 0; (flag = getopt_long(count, arguments, "-:h", flags, nullptr)) != -1;) {

@@ -1,5 +1,7 @@
 #include "edger8r/marshalling.hpp"
 
+#include "edger8r/lexer.hpp"
+
 #include <algorithm>
 
 namespace nsgx::edl {
@@ -129,6 +131,17 @@ void define_describer(Code &code, const TypeTable &types, const Definition &stru
             code.add("}");
     }
     code.add("}");
+}
+
+/// A project that has copies of Intel's headers, as version 2 of the Rust SGX SDK has, does not search ours.
+void include_helpers(Code &code, const char *name, const std::string &sdk_headers) {
+    if (!is_includable(sdk_headers))
+        return code.line("#include \"{}\"", name);
+    code.line("#if __has_include(\"{}\")", name);
+    code.line("#include \"{}\"", name);
+    code.add("#else");
+    code.line("#include \"{}/{}\"", sdk_headers, name);
+    code.add("#endif");
 }
 
 } // namespace
@@ -291,7 +304,8 @@ void Marshalling::end_proxy(Code &code) const {
 
 void begin_source(Code &code, const Unit &unit, Side side) {
     // The helpers come first, out of reach of the user's macros.
-    code.line("#include \"nsgx_edge_{}.h\"", side == Side::Trusted ? "trusted" : "untrusted");
+    include_helpers(code, side == Side::Trusted ? "nsgx_edge_trusted.h" : "nsgx_edge_untrusted.h",
+                    unit.sdk_headers);
     code.blank();
     code.line("#include \"{}_{}.h\"", unit.interface.file_stem, side == Side::Trusted ? 't' : 'u');
     code.blank();

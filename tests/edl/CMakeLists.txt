@@ -5,6 +5,6 @@ target_compile_definitions(edl_enclave PRIVATE IN_ENCLAVE)
 
 nsgx_test(edl_test SOURCES attributes_test.cpp hostile_test.cpp callees.c scenarios.c ENCLAVES edl_enclave)
 
-foreach(name options depfile compiles)
+foreach(name options depfile compiles other_runtime)
     add_test(NAME EdlTool.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/tool_test.sh" "${NestedSGX_SDK_DIR}" ${name})
 endforeach()

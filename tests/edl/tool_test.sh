@@ -85,4 +85,17 @@ compiles() {
     done
 }
 
+# As version 2 of the Rust SGX SDK builds: with its own copies of Intel's headers, and its own runtime.
+other_runtime() {
+    mkdir headers
+    cp "$sdk"/include/sgx_*.h headers
+    echo 'enclave { trusted { public void root([in, string] char *text); };
+        untrusted { void bare(void); int full([out] int *number); }; };' >e.edl
+    "$edger8r" --trusted e.edl
+    gcc -c -O0 -nostdinc -Iheaders "-I$sdk/include/tlibc" e_t.c
+    nm -u e_t.o >needed
+    grep -w sgx_ocall needed
+    [[ $(<needed) != *nsgx_* ]]
+}
+
 "$2"

@@ -149,7 +149,7 @@ TEST_F(EdlLanguage, TablesRecordPrivateSwitchlessAndAllowed) {
     EXPECT_THAT(output("e_t.c"),
                 AllOf(HasSubstr("{nsgx_bridge_root, 0, 0},\n    {nsgx_bridge_back, 1, 1},"),
                       HasSubstr("entry_table[2][2]"), HasSubstr("{0}, /* a */\n    {0, 1}, /* b */"),
-                      HasSubstr("(NSGX_HOT, 0)"), HasSubstr("(NSGX_ORDINARY, 1)")));
+                      HasSubstr("(NSGX_HOT, 0)"), HasSubstr("sgx_ocall(1, NULL)")));
     EXPECT_THAT(output("e_u.c"), HasSubstr("sgx_ecall_switchless(eid, 1, &ocall_table_e, NULL)"));
 }
 
