@@ -17,6 +17,9 @@
 #define STACK_GUARD_SIZE 0x10000
 #define PLAIN_FLAGS 0x202UL
 #define SYSCALL_SIZE 2
+#define ARCH_PRCTL 158
+#define ARCH_SET_FS 0x1002
+#define ARCH_GET_FS 0x1003
 
 _Static_assert(sizeof(sgx_cpu_context_t) == sizeof(nsgx_registers) && sizeof(sgx_exception_info_t) % 64 == 0,
                "");
@@ -90,16 +93,35 @@ void trts_first_phase(void) {
     __builtin_trap();
 }
 
-static bool serve_library_syscall(sgx_cpu_context_t *context) {
-    const uint8_t *code = (const uint8_t *)context->rip;
-    if (!is_in_image(context->rip) || code[0] != 0x0f || code[1] != 0x05)
+/* Occlum, when it is built for Intel's simulator, switches FS by a system call. */
+static bool serve_fs_switch(sgx_cpu_context_t *context) {
+    if (!nsgx_interrupt_hook || context->rax != ARCH_PRCTL)
         return false;
+    if (context->rdi == ARCH_SET_FS)
+        nsgx_set_fs(context->rsi);
+    else if (context->rdi == ARCH_GET_FS)
+        __asm__ volatile("rdfsbase %0" : "=r"(*(uint64_t *)context->rsi));
+    else
+        return false;
+    context->rax = 0;
+    return true;
+}
+
+static bool serve_library_syscall(sgx_cpu_context_t *context) {
     const long arguments[6] = {(long)context->rdi, (long)context->rsi, (long)context->rdx,
                                (long)context->r10, (long)context->r8,  (long)context->r9};
     long result = 0;
-    if (!nsgx_libc_syscall(code, (long)context->rax, arguments, &result))
+    if (!nsgx_libc_syscall((const void *)context->rip, (long)context->rax, arguments, &result))
         return false;
     context->rax = result;
+    return true;
+}
+
+static bool serve_syscall(sgx_cpu_context_t *context) {
+    const uint8_t *code = (const uint8_t *)context->rip;
+    if (!is_in_image(context->rip) || code[0] != 0x0f || code[1] != 0x05 ||
+        !(serve_fs_switch(context) || serve_library_syscall(context)))
+        return false;
     context->rip += SYSCALL_SIZE;
     return true;
 }
@@ -121,18 +143,20 @@ static bool run_handlers(sgx_exception_info_t *info) {
 
 static bool handle_fault(sgx_exception_info_t *info) {
     bool (*page_hook)(const sgx_misc_exinfo_t *) = __atomic_load_n(&trts_page_fault_hook, __ATOMIC_ACQUIRE);
-    return (info->exception_vector == SGX_EXCEPTION_VECTOR_UD && serve_library_syscall(&info->cpu_context)) ||
+    return (info->exception_vector == SGX_EXCEPTION_VECTOR_UD && serve_syscall(&info->cpu_context)) ||
            (info->exception_vector == SGX_EXCEPTION_VECTOR_PF && page_hook && page_hook(&info->exinfo)) ||
            run_handlers(info);
 }
 
 TRTS_NORETURN void trts_second_phase(sgx_exception_info_t *info) {
     const trts_thread *self = trts_self();
+    const uint64_t interrupted_rsp = info->cpu_context.rsp;
     if (info->exception_valid && !handle_fault(info))
         trts_crash("", &info->cpu_context);
     if (info->exception_vector == (sgx_exception_vector_t)NSGX_EXITINFO_INTERRUPT)
         __atomic_load_n(&nsgx_interrupt_hook, __ATOMIC_ACQUIRE)(&info->cpu_context);
-    if (!sgx_is_within_enclave((const void *)info->cpu_context.rsp, 0))
+    if (info->cpu_context.rsp != interrupted_rsp &&
+        !sgx_is_within_enclave((const void *)info->cpu_context.rsp, 0))
         trts_crash("an exception handler set a stack pointer outside the enclave", &info->cpu_context);
 
     if (info->do_aex_mitigation) {
