@@ -9,6 +9,9 @@ namespace nsgx {
 /// Prints what this machine offers. Returns 1 if enclaves cannot run.
 int run_info(int argc, char **argv);
 
+/// Exports and imports the root key.
+int run_key(int argc, char **argv);
+
 /// Seals the root key to a TPM, and prints what a relying party pins.
 int run_tpm(int argc, char **argv);
 

@@ -14,6 +14,7 @@ struct Command {
 
 constexpr Command commands[] = {
     {"info", "what this machine offers an enclave, and what protection that gives", nsgx::run_info},
+    {"key", "copy the root key to another machine, so that sealed data opens there", nsgx::run_key},
     {"tpm", "seal the root key to a TPM, and print what a relying party pins", nsgx::run_tpm},
 };
 

@@ -179,8 +179,9 @@ void run_service(const ServiceOptions &options) {
     prepare_monitor_process();
     const Descriptor stop = watch_stop_signals();
 
-    setenv("NSGX_STATE_DIR", options.state_folder.c_str(), 1);
-    Monitor monitor(NSGX_LEVEL_SERVICE, installation.cell_program(), RootSettings::from_environment());
+    RootSettings settings = RootSettings::from_environment();
+    settings.state_folder = options.state_folder;
+    Monitor monitor(NSGX_LEVEL_SERVICE, installation.cell_program(), settings);
     if (chdir("/") != 0)
         fail_errno(SGX_ERROR_UNEXPECTED, "leave the working folder");
     open_root(monitor);

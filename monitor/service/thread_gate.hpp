@@ -2,7 +2,8 @@
 //
 // RLIMIT_NPROC cannot, since all cells have one user. So the kernel holds each of the cell's `clone` calls
 // until the monitor answers (seccomp_unotify(2)). The answer depends on no argument that could change
-// meanwhile, and a cell's threads end only together, so calls allowed are threads alive.
+// meanwhile, and the cell can add no filter that would overrule this one. Its threads end only together, so
+// calls allowed are threads alive.
 #pragma once
 
 #include "monitor/account.hpp"

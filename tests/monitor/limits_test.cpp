@@ -1,4 +1,5 @@
 // What one user can take of the service, and that it takes nothing from another.
+#include "cell/thread_flags.h"
 #include "fixture.hpp"
 
 #include <fcntl.h>
@@ -9,6 +10,7 @@
 #include <sys/syscall.h>
 
 #include <atomic>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <future>
@@ -108,7 +110,7 @@ TEST_F(Limits, KeepATakenOverCellFromOtherCellsAndTheRootKey) {
         testing::internal::CaptureStderr();
         long result = 0;
         EXPECT_EQ(call_kernel(enclave, &result, entry, number, number == SYS_open ? long(memory) : first,
-                              second, -1),
+                              second, CELL_INTERRUPT_SIGNAL),
                   SGX_ERROR_ENCLAVE_LOST);
         EXPECT_PRED_FORMAT2(IsSubstring, "a system call that its sandbox forbids",
                             testing::internal::GetCapturedStderr());

@@ -1,4 +1,5 @@
 #include "monitor/attestation.hpp"
+#include "monitor/key_export.hpp"
 #include "support/error.hpp"
 #include "tests/unit/attestation/fake_guest_kernel.hpp"
 #include "tests/unit/attestation/scene.hpp"
@@ -129,6 +130,17 @@ TEST(RootOfTrust, TheSealingSecretMixesPolicyAndMeasurement) {
                  [&] { open_root_of_trust(kernel.settings)->sealing_secret(); });
     std::filesystem::remove(kernel.settings.device);
     EXPECT_FALSE(open_root_of_trust(kernel.settings)->sealing_secret());
+}
+
+TEST(RootOfTrust, KeepsAKeyThatIsTiedToTheChipFromBeingExported) {
+    const SyntheticAmd amd;
+    FakeGuestKernel kernel(amd, true, true);
+    const test::Scratch state;
+    kernel.settings.state_folder = state.path();
+    expect_error(SGX_ERROR_INVALID_PARAMETER, "bound to this SEV-SNP guest",
+                 [&] { check_not_hardware_bound(kernel.settings); });
+    std::filesystem::remove(kernel.settings.device);
+    EXPECT_NO_THROW(check_not_hardware_bound(kernel.settings));
 }
 
 TEST(RootOfTrust, NoticesAnotherWriterOfItsRequest) {

@@ -204,7 +204,9 @@ TEST(Verify, APolicyCanAllowWhatTheDefaultRefuses) {
 
 TEST(Verify, ASimulatedQuoteIsRefusedByDefaultAndNeverPassesForHardware) {
     Scene scene;
-    const auto root = open_root_of_trust({"simulated", "", "", ""});
+    RootSettings settings;
+    settings.choice = "simulated";
+    const auto root = open_root_of_trust(settings);
     Quoter quoter(*root);
     Bytes quote = quoter.quote(scene.enclave, NSGX_LEVEL_PROCESS);
     EXPECT_EQ(failures(scene.verify(quote)), "root");
