@@ -75,13 +75,11 @@ std::vector<Side> Enclaves::sides(const char *baseline) const {
     return sides;
 }
 
-std::vector<double> compare(const Comparison &comparison, const std::vector<Side> &sides,
+void compare(const Comparison &comparison, const std::vector<Side> &sides,
                             const std::function<double(const Side &)> &slice) {
     const std::vector<Costs> costs = take_turns(comparison, sides, slice);
-    std::vector<double> medians;
     for (size_t index = 0; index < sides.size(); index++) {
         Estimate figure = estimate(costs[index]);
-        medians.push_back(figure.value);
         if (const double amount = comparison.amount; amount != 0)
             figure = {amount / figure.value, amount / figure.high, amount / figure.low};
         row(comparison.name, sides[index].name, figure, comparison.unit,
@@ -89,7 +87,6 @@ std::vector<double> compare(const Comparison &comparison, const std::vector<Side
     }
     for (size_t index = 1; sides[0].is_baseline && index < sides.size(); index++)
         report_against(comparison, sides[index], costs[index], sides[0], costs[0]);
-    return medians;
 }
 
 } // namespace bench

@@ -48,8 +48,8 @@ struct Comparison {
 };
 
 /// Runs `slice`, which returns its cost, once for each side in each round, and reports the medians. The
-/// first round only warms up. Returns each side's median cost.
-std::vector<double> compare(const Comparison &comparison, const std::vector<Side> &sides,
+/// first round only warms up.
+void compare(const Comparison &comparison, const std::vector<Side> &sides,
                             const std::function<double(const Side &)> &slice);
 
 } // namespace bench

@@ -8,3 +8,7 @@ void start_inside(void) {
 int serve_inside(int socket) {
     return server_serve(socket);
 }
+
+int take_turns_inside(server_turn *turns, size_t count) {
+    return server_take_turns(turns, count);
+}

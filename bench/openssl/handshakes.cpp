@@ -1,4 +1,4 @@
-// OpenSSL's algorithms, then full handshakes with a server that has a thread for each client.
+// OpenSSL's algorithms, then full handshakes with two kinds of server.
 #include "clients.hpp"
 #include "compare.hpp"
 #include "server.h"
@@ -7,6 +7,7 @@
 #include "workloads.hpp"
 
 #include <netinet/in.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -19,16 +20,23 @@ using bench::Side;
 
 namespace {
 
+enum class Design {
+    threads, ///< one for each client; OpenSSL reads and writes the sockets, by OCALL
+    loop     ///< the app does the sockets, and hands over all that has come in one ECALL
+};
+
 class Server {
 public:
-    Server(const Side &side, unsigned thread_count)
+    Server(const Side &side, Design design, unsigned client_count)
         : listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
         auto *name = reinterpret_cast<sockaddr *>(&address_);
         socklen_t size = sizeof address_;
         require(bind(listener_, name, size) == 0 && listen(listener_, 128) == 0 &&
                     getsockname(listener_, name, &size) == 0,
                 "cannot listen on loopback");
-        while (threads_.size() < thread_count)
+        if (design == Design::loop)
+            threads_.emplace_back([this, side] { loop(side); });
+        while (design == Design::threads && threads_.size() < client_count)
             threads_.emplace_back([this, side] { accept_all(side); });
     }
 
@@ -55,21 +63,60 @@ private:
         }
     }
 
+    void loop(const Side &side) {
+        std::vector<pollfd> lines = {{listener_, POLLIN, 0}};
+        std::vector<server_turn> turns;
+        while (!failed_ && poll(lines.data(), lines.size(), -1) > 0 && !(lines[0].revents & POLLHUP)) {
+            turns.clear();
+            for (size_t index = 1; index < lines.size(); index++)
+                if (lines[index].revents)
+                    receive(lines[index].fd, turns.emplace_back());
+            if (!turns.empty() && !take_turns(side, turns))
+                failed_ = true;
+            for (const server_turn &turn : turns) {
+                const int line = static_cast<int>(turn.connection);
+                if (turn.size && write(line, turn.bytes, turn.size) != turn.size)
+                    failed_ = true;
+                if (turn.is_last && std::erase_if(lines, [&](const pollfd &each) { return each.fd == line; }))
+                    close(line);
+            }
+            if (lines[0].revents) {
+                lines.push_back({accept(listener_, nullptr, nullptr), POLLIN, 0});
+                prepare_socket(lines.back().fd);
+            }
+        }
+    }
+
+    void receive(int line, server_turn &turn) {
+        const ssize_t size = read(line, turn.bytes, sizeof turn.bytes);
+        if (size <= 0)
+            failed_ = true;
+        turn.connection = line;
+        turn.size = std::max<ssize_t>(size, 0);
+    }
+
+    static bool take_turns(const Side &side, std::vector<server_turn> &turns) {
+        if (side.is_baseline)
+            return server_take_turns(turns.data(), turns.size());
+        int done = 0;
+        return take_turns_inside(side.enclave, &done, turns.data(), turns.size()) == SGX_SUCCESS && done;
+    }
+
     int listener_;
     sockaddr_in address_ = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
     std::atomic<bool> failed_ = false;
     std::vector<std::jthread> threads_;
 };
 
-void compare_handshakes(const Clients &clients, const std::vector<Side> &sides, unsigned at_once) {
+void compare_handshakes(const Clients &clients, const std::vector<Side> &sides, Design design, unsigned at_once) {
     std::map<std::string, Server> servers;
     for (const Side &side : sides)
-        servers.try_emplace(side.name, side, at_once);
+        servers.try_emplace(side.name, side, design, at_once);
     const unsigned count = std::max<unsigned>(at_once, bench::scaled(2 * at_once + 10));
     bench::compare({.name = std::to_string(at_once) + (at_once == 1 ? " client" : " clients"),
                     .unit = "/s",
                     .amount = static_cast<double>(count),
-                    .seconds = 2,
+                    .seconds = 1.5,
                     .most_times = 1.05},
                    sides, [&](const Side &side) {
                        const Server &server = servers.at(side.name);
@@ -90,7 +137,10 @@ void bench::run() {
     server_start();
     for (const Side &side : enclaves.sides())
         require(start_inside(side.enclave), "starting the server");
-    heading("TLS 1.3 handshakes, with the clients on the same CPUs");
-    for (const unsigned at_once : {1, 10, 50})
-        compare_handshakes(clients, enclaves.sides("native"), at_once);
+    for (const Design design : {Design::threads, Design::loop}) {
+        heading(design == Design::threads ? "TLS handshakes: a thread for each client, and sockets by OCALL"
+                                          : "TLS handshakes: an event loop in the app");
+        for (const unsigned at_once : {1, 10, 50})
+            compare_handshakes(clients, enclaves.sides("native"), design, at_once);
+    }
 }

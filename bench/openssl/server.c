@@ -33,3 +33,38 @@ int server_serve(int socket) {
     SSL_free(connection);
     return done;
 }
+
+static int take_turn(SSL *connection, server_turn *turn) {
+    if (BIO_write(SSL_get_rbio(connection), turn->bytes, (int)turn->size) != (int)turn->size)
+        return 0;
+    uint64_t number = 0;
+    const int result = SSL_read(connection, &number, sizeof number);
+    turn->is_last = result == sizeof number;
+    number *= number;
+    if (turn->is_last ? SSL_write(connection, &number, sizeof number) != sizeof number
+                      : SSL_get_error(connection, result) != SSL_ERROR_WANT_READ)
+        return 0;
+    const int size = BIO_read(SSL_get_wbio(connection), turn->bytes, sizeof turn->bytes);
+    turn->size = size > 0 ? size : 0;
+    return BIO_pending(SSL_get_wbio(connection)) == 0;
+}
+
+int server_take_turns(server_turn *turns, size_t count) {
+    static SSL *connections[1024];
+    for (server_turn *turn = turns; turn < turns + count; turn++) {
+        if (turn->connection >= sizeof connections / sizeof *connections || turn->size > sizeof turn->bytes)
+            return 0;
+        SSL **connection = &connections[turn->connection];
+        if (!*connection && (*connection = SSL_new(context))) {
+            SSL_set_bio(*connection, BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+            SSL_set_accept_state(*connection);
+        }
+        if (!*connection || !take_turn(*connection, turn))
+            return 0;
+        if (turn->is_last) {
+            SSL_free(*connection);
+            *connection = NULL;
+        }
+    }
+    return 1;
+}

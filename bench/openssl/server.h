@@ -2,6 +2,8 @@
 #pragma once
 
 #include <sgx_defs.h>
+#include <stddef.h>
+#include <stdint.h>
 
 NSGX_BEGIN_C
 
@@ -10,5 +12,16 @@ void server_start(void);
 /* Shakes hands on a blocking socket, reads a 64-bit number and answers with its square. Returns 1 if all
  * went well. */
 int server_serve(int socket);
+
+typedef struct server_turn {
+    uint32_t connection; /* any number below 1,024 that is not in use starts a new one */
+    uint32_t size;
+    uint32_t is_last;
+    uint8_t bytes[1012];
+} server_turn;
+
+/* The same service for a caller that does the sockets. Each turn brings the bytes that came on a connection,
+ * and takes back those to send. One thread at a time. */
+int server_take_turns(server_turn *turns, size_t count);
 
 NSGX_END_C

@@ -32,8 +32,8 @@ WORKLOADS: list[Choice] = [
     ("Hash join", "memory", "Hash join", ""),
     ("OpenSSL algorithms", "openssl", "OpenSSL", ""),
     ("SQLite, YCSB A, D and F", "sqlite", "", ""),
-    ("TLS handshakes, 1 client", "openssl", "TLS", "1 client"),
-    ("TLS handshakes, 50 clients", "openssl", "TLS", "50 clients"),
+    ("TLS server, event loop", "openssl", "TLS handshakes: an event", ""),
+    ("TLS server, sockets by OCALL", "openssl", "TLS handshakes: a thread", ""),
 ]
 
 
