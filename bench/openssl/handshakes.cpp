@@ -1,6 +1,7 @@
 // OpenSSL's algorithms, then full handshakes with two kinds of server.
 #include "clients.hpp"
 #include "compare.hpp"
+#include "floors.hpp"
 #include "server.h"
 #include "server_u.h"
 #include "workload.h"
@@ -22,22 +23,21 @@ namespace {
 
 enum class Design {
     threads, ///< one for each client; OpenSSL reads and writes the sockets, by OCALL
-    loop     ///< the app does the sockets, and hands over all that has come in one ECALL
+    loops    ///< the app does the sockets, and hands over all that has come in one ECALL
 };
 
 class Server {
 public:
-    Server(const Side &side, Design design, unsigned client_count)
-        : listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+    Server(const Side &side, Design design, unsigned thread_count)
+        : listener_(socket(AF_INET, SOCK_STREAM | (design == Design::loops ? SOCK_NONBLOCK : 0), 0)) {
         auto *name = reinterpret_cast<sockaddr *>(&address_);
         socklen_t size = sizeof address_;
         require(bind(listener_, name, size) == 0 && listen(listener_, 128) == 0 &&
                     getsockname(listener_, name, &size) == 0,
                 "cannot listen on loopback");
-        if (design == Design::loop)
-            threads_.emplace_back([this, side] { loop(side); });
-        while (design == Design::threads && threads_.size() < client_count)
-            threads_.emplace_back([this, side] { accept_all(side); });
+        while (threads_.size() < thread_count)
+            threads_.emplace_back(
+                [this, side, design] { design == Design::loops ? loop(side) : accept_all(side); });
     }
 
     ~Server() {
@@ -80,9 +80,9 @@ private:
                 if (turn.is_last && std::erase_if(lines, [&](const pollfd &each) { return each.fd == line; }))
                     close(line);
             }
-            if (lines[0].revents) {
-                lines.push_back({accept(listener_, nullptr, nullptr), POLLIN, 0});
-                prepare_socket(lines.back().fd);
+            if (const int line = lines[0].revents ? accept(listener_, nullptr, nullptr) : -1; line >= 0) {
+                prepare_socket(line);
+                lines.push_back({line, POLLIN, 0});
             }
         }
     }
@@ -108,12 +108,17 @@ private:
     std::vector<std::jthread> threads_;
 };
 
-void compare_handshakes(const Clients &clients, const std::vector<Side> &sides, Design design, unsigned at_once) {
+void compare_handshakes(const Clients &clients, const std::vector<Side> &sides, Design design,
+                        unsigned at_once, unsigned threads) {
     std::map<std::string, Server> servers;
     for (const Side &side : sides)
-        servers.try_emplace(side.name, side, design, at_once);
+        servers.try_emplace(side.name, side, design, threads);
     const unsigned count = std::max<unsigned>(at_once, bench::scaled(2 * at_once + 10));
-    bench::compare({.name = std::to_string(at_once) + (at_once == 1 ? " client" : " clients"),
+    const auto counted = [](unsigned number, const std::string &noun) {
+        return std::to_string(number) + " " + noun + (number == 1 ? "" : "s");
+    };
+    bench::compare({.name = counted(at_once, "client") +
+                            (design == Design::loops ? ", " + counted(threads, "loop") : ""),
                     .unit = "/s",
                     .amount = static_cast<double>(count),
                     .seconds = 1.5,
@@ -137,10 +142,15 @@ void bench::run() {
     server_start();
     for (const Side &side : enclaves.sides())
         require(start_inside(side.enclave), "starting the server");
-    for (const Design design : {Design::threads, Design::loop}) {
-        heading(design == Design::threads ? "TLS handshakes: a thread for each client, and sockets by OCALL"
-                                          : "TLS handshakes: an event loop in the app");
-        for (const unsigned at_once : {1, 10, 50})
-            compare_handshakes(clients, enclaves.sides("native"), design, at_once);
-    }
+    const std::vector<Side> sides = enclaves.sides("native");
+
+    heading("TLS handshakes: a thread for each client, and sockets by OCALL");
+    for (const unsigned at_once : {1, 10, 50})
+        compare_handshakes(clients, sides, Design::threads, at_once, at_once);
+    heading("TLS handshakes: event loops in the app, one for each CPU");
+    for (const unsigned at_once : {1, 10, 50})
+        compare_handshakes(clients, sides, Design::loops, at_once,
+                           std::min<unsigned>(at_once, usable_cpus().size()));
+    heading("TLS handshakes: a single event loop, which must win a CPU from the clients at each crossing");
+    compare_handshakes(clients, sides, Design::loops, 10, 1);
 }

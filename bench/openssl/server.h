@@ -21,7 +21,7 @@ typedef struct server_turn {
 } server_turn;
 
 /* The same service for a caller that does the sockets. Each turn brings the bytes that came on a connection,
- * and takes back those to send. One thread at a time. */
+ * and takes back those to send. Each connection belongs to one thread. */
 int server_take_turns(server_turn *turns, size_t count);
 
 NSGX_END_C

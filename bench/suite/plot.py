@@ -32,7 +32,7 @@ WORKLOADS: list[Choice] = [
     ("Hash join", "memory", "Hash join", ""),
     ("OpenSSL algorithms", "openssl", "OpenSSL", ""),
     ("SQLite, YCSB A, D and F", "sqlite", "", ""),
-    ("TLS server, event loop", "openssl", "TLS handshakes: an event", ""),
+    ("TLS server, event loops", "openssl", "TLS handshakes: event loops", ""),
     ("TLS server, sockets by OCALL", "openssl", "TLS handshakes: a thread", ""),
 ]
 
