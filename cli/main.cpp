@@ -15,6 +15,7 @@ struct Command {
 constexpr Command commands[] = {
     {"info", "what this machine offers an enclave, and what protection that gives", nsgx::run_info},
     {"key", "copy the root key to another machine, so that sealed data opens there", nsgx::run_key},
+    {"policy", "check a program's policy, or show the one that it was linked with", nsgx::run_policy},
     {"tpm", "seal the root key to a TPM, and print what a relying party pins", nsgx::run_tpm},
 };
 

@@ -10,13 +10,13 @@ set(core_sources
 list(TRANSFORM core_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 
 add_library(nsgx_verifier STATIC ${core_sources} policy.cpp policy_api.cpp policy_file.cpp)
-target_link_libraries(nsgx_verifier PUBLIC nsgx_certificates PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(nsgx_verifier PUBLIC nsgx_certificates PRIVATE nsgx_settings_file)
 set_target_properties(nsgx_verifier PROPERTIES NSGX_CORE_SOURCES "${core_sources}")
 # exports.map decides what libnsgx_verify shows.
 set_source_files_properties(${core_sources} policy_api.cpp PROPERTIES COMPILE_OPTIONS -fvisibility=default)
 
 add_library(nsgx_verify SHARED $<TARGET_OBJECTS:nsgx_verifier>)
-target_link_libraries(nsgx_verify PRIVATE nsgx_certificates)
+target_link_libraries(nsgx_verify PRIVATE nsgx_settings_file)
 target_link_options(nsgx_verify PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,defs")
 set_target_properties(nsgx_verify PROPERTIES SOVERSION 1)
 nsgx_stage_target(lib64 nsgx_verify)

@@ -8,3 +8,7 @@ target_link_libraries(nsgx_support PUBLIC nsgx_host)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 add_library(nsgx_certificates STATIC certificates.cpp encoding.cpp pcrs.cpp)
 target_link_libraries(nsgx_certificates PUBLIC nsgx_support OpenSSL::Crypto)
+
+find_package(nlohmann_json REQUIRED)
+add_library(nsgx_settings_file STATIC settings_file.cpp)
+target_link_libraries(nsgx_settings_file PUBLIC nsgx_certificates nlohmann_json::nlohmann_json)

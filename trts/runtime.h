@@ -78,6 +78,9 @@ void nsgx_run_on_stack(void *start, size_t size, void (*function)(void *), void 
 /* Makes whole heap pages inaccessible, or ordinary again. */
 bool nsgx_set_guard(void *address, size_t size, bool is_guard);
 
+/* Gives whole pages mmap's protection. None may be writable without being readable. */
+bool nsgx_protect_pages(void *address, size_t size, int protection);
+
 /* What runs, as an exception handler would, after an interrupt (abi/interrupts.h). Set it before allowing
  * any. */
 extern void (*nsgx_interrupt_hook)(sgx_cpu_context_t *context);

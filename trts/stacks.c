@@ -12,6 +12,11 @@ void nsgx_run_on_stack(void *start, size_t size, void (*function)(void *), void 
     data->stack_limit = old_limit;
 }
 
+bool nsgx_protect_pages(void *address, size_t size, int protection) {
+    return trts_set_pages((uint64_t)address, size,
+                          NSGX_SECINFO_REG | (protection & NSGX_SECINFO_PERMISSIONS));
+}
+
 bool nsgx_set_guard(void *address, size_t size, bool is_guard) {
-    return trts_set_pages((uint64_t)address, size, NSGX_SECINFO_REG | (is_guard ? 0 : TRTS_READ_WRITE));
+    return nsgx_protect_pages(address, size, is_guard ? 0 : TRTS_READ_WRITE);
 }

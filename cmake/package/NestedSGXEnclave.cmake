@@ -1,10 +1,11 @@
 # nsgx_add_enclave(NAME EDL file SOURCES file...
-#                  [CONFIG file.xml] [KEY file.pem] [POSIX]
+#                  [CONFIG file.xml] [KEY file.pem] [POSIX] [POSIX_LAYER] [POLICY file.json]
 #                  [EDL_PATH folder...] [EDL_OPTIONS flag...] [SIGN_OPTIONS flag...])
 #
 #   Makes NAME.signed.so in the current build folder and prints its MRENCLAVE. NAME is an ordinary target:
 #   give it definitions, include folders and static libraries as usual. POSIX selects the headers that
-#   declare all of musl, in place of those with only Intel's names.
+#   declare all of musl, in place of those with only Intel's names. POSIX_LAYER also gives the enclave
+#   files, sockets and clocks, as far as its POLICY allows; a POLICY implies it.
 #
 # nsgx_link_enclave(APP NAME...)
 #
@@ -58,8 +59,21 @@ function(_nsgx_set_enclave_flags name headers)
     cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _nsgx_link_runtime ${name})")
 endfunction()
 
+function(_nsgx_link_posix_layer name policy)
+    get_property(sdk GLOBAL PROPERTY NSGX_SDK_DIR)
+    target_link_options(${name} PRIVATE "LINKER:--whole-archive,-lnsgx_tposix,--no-whole-archive")
+    set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS "${sdk}/lib64/libnsgx_tposix.a")
+    if(policy)
+        cmake_path(ABSOLUTE_PATH policy NORMALIZE)
+        set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}.policy.c")
+        add_custom_command(OUTPUT "${source}" COMMAND "${sdk}/bin/nsgx" policy "${policy}" --source "${source}"
+            DEPENDS "${policy}" "${sdk}/bin/nsgx" COMMENT "Compiling the policy of ${name}" VERBATIM)
+        target_sources(${name} PRIVATE "${source}")
+    endif()
+endfunction()
+
 function(nsgx_add_enclave name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "POSIX" "EDL;CONFIG;KEY" "SOURCES;EDL_PATH;EDL_OPTIONS;SIGN_OPTIONS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "POSIX;POSIX_LAYER" "EDL;CONFIG;KEY;POLICY" "SOURCES;EDL_PATH;EDL_OPTIONS;SIGN_OPTIONS")
     if(arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES OR NOT arg_EDL OR NOT arg_SOURCES)
         message(FATAL_ERROR "usage: nsgx_add_enclave(${name} EDL file SOURCES file... [CONFIG file] [KEY file])")
     endif()
@@ -76,6 +90,12 @@ function(nsgx_add_enclave name)
     foreach(file arg_EDL arg_CONFIG arg_KEY)
         cmake_path(ABSOLUTE_PATH ${file} NORMALIZE)
     endforeach()
+
+    if(arg_POSIX_LAYER OR arg_POLICY)
+        set(arg_POSIX_LAYER ON)
+        set(arg_POSIX ON)
+        list(APPEND arg_EDL_OPTIONS --import nsgx_posix.edl)
+    endif()
 
     cmake_path(GET arg_EDL PARENT_PATH edl_folder)
     cmake_path(GET arg_EDL STEM LAST_ONLY stem)
@@ -103,6 +123,10 @@ function(nsgx_add_enclave name)
         _nsgx_set_enclave_flags(${name} "${sdk}/include")
     endif()
 
+    if(arg_POSIX_LAYER)
+        _nsgx_link_posix_layer(${name} "${arg_POLICY}")
+    endif()
+
     set(signed "${CMAKE_CURRENT_BINARY_DIR}/${name}.signed.so")
     add_custom_command(OUTPUT "${signed}"
         COMMAND "${sdk}/bin/x64/sgx_sign" sign -enclave $<TARGET_FILE:${name}> -config "${arg_CONFIG}"
@@ -116,7 +140,8 @@ function(nsgx_add_enclave name)
     set_target_properties(${name}_proxies PROPERTIES POSITION_INDEPENDENT_CODE ON)
     target_include_directories(${name}_proxies PUBLIC "${generated}" "${edl_folder}"
         PRIVATE "$<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>")
-    target_link_libraries(${name}_proxies PUBLIC "${sdk}/lib64/libsgx_uprotected_fs.a" NestedSGX::urts)
+    target_link_libraries(${name}_proxies PUBLIC "${sdk}/lib64/libsgx_uprotected_fs.a"
+        "${sdk}/lib64/libnsgx_uposix.a" NestedSGX::urts)
     string(MAKE_C_IDENTIFIER "NSGX_ENCLAVE_${name}" macro)
     string(TOUPPER "${macro}" macro)
     string(REGEX REPLACE "([\\\"])" "\\\\\\1" literal "${signed}")

@@ -101,6 +101,17 @@ __attribute__((weak)) long nsgx_system_call(long number, const long arguments[6]
     return nsgx_local_system_call(number, arguments);
 }
 
+__attribute__((weak)) void nsgx_system_thread_start(uint64_t mask) {
+    (void)mask;
+}
+
+__attribute__((weak)) void nsgx_system_thread_end(void) {}
+
+__attribute__((weak)) bool nsgx_system_sleep(const volatile uint32_t *word, uint32_t expected,
+                                             uint64_t nanoseconds) {
+    return nsgx_futex_wait(word, expected, nanoseconds);
+}
+
 /* The build moves each musl function that holds a `syscall` instruction into this section. This function
  * is there too, so that the section and its bounds always exist. */
 extern const char __start_nsgx_libc_text[] __attribute__((visibility("hidden")));

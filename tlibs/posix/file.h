@@ -61,7 +61,6 @@ struct nsgx_file {
     uint32_t position_lock;
     int64_t position;
     char *path; /* if it was opened by name */
-    bool is_private;
 };
 
 /* `size` zeroed bytes that start with a file that has one reference, or null. */
@@ -71,6 +70,8 @@ long nsgx_file_release(struct nsgx_file *file);
 
 /* getdents64, for any directory. What the host lists has been checked. */
 long nsgx_file_list(struct nsgx_file *file, void *buffer, size_t size);
+/* fdatasync, for any file. */
+long nsgx_file_sync_data(struct nsgx_file *file);
 /* flock, for any file. On a host file it keeps other processes out. */
 long nsgx_file_lock(struct nsgx_file *file, int operation);
 

@@ -2,10 +2,13 @@
  * attributes ask for, except in a program (stack.h). */
 #include "tlibs/libc/fatal.h"
 #include "tlibs/libc/sync/lock.h"
+#include "tlibs/libc/system_calls.h"
 #include "tlibs/libc/thread_block.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 #pragma weak nsgx_program_finish
 
@@ -24,12 +27,13 @@ enum {
 
 /* Outlives the thread's use of its TCS. Whoever comes second, the thread or its joiner, frees it. */
 struct created_thread {
-    struct musl_thread unused; /* musl's remaining functions take a pthread_t to be one of these */
+    struct musl_thread musl; /* musl's remaining functions take a pthread_t to be one of these */
     struct thread_start start;
     void *(*function)(void *);
     void *argument;
     void *result;
     struct heap_stack stack; /* empty if it runs on that of its TCS */
+    uint64_t signal_mask;
     volatile uint32_t state;
 };
 
@@ -62,6 +66,7 @@ static void outlast_other_threads(void) {
 static void finish(struct created_thread *thread, void *result) {
     thread->result = result;
     nsgx_libc_thread_end();
+    nsgx_system_thread_end();
     this_thread()->created_thread = NULL;
     __atomic_store_n(&unsettled_threads, 1, __ATOMIC_RELAXED);
     count_out();
@@ -79,6 +84,8 @@ static void run_to_end(void *argument) {
 static void run(struct thread_start *start) {
     struct created_thread *thread = (void *)((char *)start - offsetof(struct created_thread, start));
     this_thread()->created_thread = thread;
+    nsgx_system_thread_start(thread->signal_mask);
+    __atomic_store_n(&thread->musl.id, this_thread()->musl.id, __ATOMIC_RELEASE);
     if (thread->stack.size != 0)
         nsgx_run_on_heap_stack(thread->stack, run_to_end, thread);
     else
@@ -122,6 +129,7 @@ int pthread_create(pthread_t *restrict result, const pthread_attr_t *restrict at
                                       .function = function,
                                       .argument = argument,
                                       .state = detach_state == PTHREAD_CREATE_DETACHED ? DETACHED : JOINABLE};
+    nsgx_system_call(SYS_rt_sigprocmask, (const long[6]){SIG_BLOCK, 0, (long)&thread->signal_mask});
     *result = (pthread_t)thread;
     const size_t stack_size = wanted_stack_size(attributes);
     __atomic_add_fetch(&running_threads, 1, __ATOMIC_RELAXED);
@@ -205,6 +213,18 @@ int pthread_getattr_np(pthread_t handle, pthread_attr_t *attributes) {
     if (thread && thread->state == DETACHED)
         pthread_attr_setdetachstate(attributes, PTHREAD_CREATE_DETACHED);
     return pthread_attr_setstack(attributes, stack.start, stack.size);
+}
+
+int pthread_kill(pthread_t handle, int number) {
+    /* A new thread has no id until it runs. */
+    int id;
+    while ((id = __atomic_load_n(&((struct musl_thread *)handle)->id, __ATOMIC_ACQUIRE)) == 0)
+        nsgx_nap();
+    const struct created_thread *thread = created(handle);
+    if (thread && thread->state == FINISHED)
+        return 0;
+    const long result = nsgx_system_call(SYS_tkill, (const long[6]){id, number});
+    return result == -ESRCH ? 0 : (int)-result;
 }
 
 /* musl's would cancel with a signal that never comes. */

@@ -1,5 +1,6 @@
 #include "tlibs/libc/sync/wait.h"
 
+#include "tlibs/libc/system_calls.h"
 #include "trts/runtime.h"
 
 #include <errno.h>
@@ -20,7 +21,7 @@ int nsgx_wait_for(const volatile uint32_t *word, uint32_t expected, const struct
         if (nanoseconds == 0)
             return ETIMEDOUT;
     }
-    return nsgx_futex_wait(word, expected, nanoseconds) ? 0 : ETIMEDOUT;
+    return nsgx_system_sleep(word, expected, nanoseconds) ? 0 : ETIMEDOUT;
 }
 
 int nsgx_wait_until(const volatile uint32_t *word, uint32_t expected, struct deadline deadline) {

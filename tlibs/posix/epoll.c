@@ -1,0 +1,139 @@
+/* epoll. A program's event data is often a pointer, so it never leaves: the host gets a token, made of the
+ * descriptor and a serial number, and can do no more with it than report an event that was asked for. */
+#include "tlibs/hot/hot.h"
+#include "tlibs/libc/sync/lock.h"
+#include "tlibs/posix/calls.h"
+#include "tlibs/posix/descriptors.h"
+#include "tlibs/posix/heap.h"
+#include "tlibs/posix/host.h"
+#include "tlibs/posix/policy.h"
+#include "tlibs/posix/signals.h"
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+
+#define MOST_EVENTS 4096
+
+struct interest {
+    uint64_t data;
+    uint32_t events;
+    uint32_t serial; /* of the latest registration of this descriptor; 0 before the first */
+    int host;
+    bool is_active;
+};
+
+struct epoll_file {
+    struct nsgx_file file;
+    volatile uint32_t lock;
+    struct interest *interests; /* by descriptor */
+    size_t capacity;
+};
+
+static long close_epoll(struct nsgx_file *file) {
+    nsgx_posix_free(((struct epoll_file *)file)->interests);
+    return nsgx_host_file_close(file);
+}
+
+static const struct nsgx_file_operations operations = {.status = nsgx_host_file_status, .close = close_epoll};
+
+static long make_epoll(int flags) {
+    const long host = flags & ~O_CLOEXEC ? -EINVAL : HOST(EPOLL, O_CLOEXEC);
+    return host < 0 ? host
+                    : nsgx_install(
+                          nsgx_host_file_create(sizeof(struct epoll_file), &operations, O_RDWR, host), flags);
+}
+
+static long make_epoll_of_size(int size) {
+    return size > 0 ? make_epoll(0) : -EINVAL;
+}
+
+/* The lock is held across the host's call, so that a waiter never judges a token before its entry exists. */
+static long change_interest(struct epoll_file *epoll, int operation, int descriptor, int host,
+                            const struct epoll_event *event) {
+    struct interest *grown =
+        nsgx_posix_grow(epoll->interests, &epoll->capacity, descriptor + 1, sizeof *grown);
+    if (!grown)
+        return -ENOMEM;
+    epoll->interests = grown;
+    struct interest next = {.serial = grown[descriptor].serial, .host = host};
+    if (operation != EPOLL_CTL_DEL) {
+        next.serial += operation == EPOLL_CTL_ADD || next.serial == 0;
+        next.serial += next.serial == 0;
+        next.data = event->data.u64;
+        next.events = event->events;
+        next.is_active = true;
+    }
+    const struct epoll_event token = {next.events, {.u64 = (uint64_t)next.serial << 32 | descriptor}};
+    const long result = HOST(EPOLL_CONTROL, epoll->file.host, operation, host, &token);
+    if (result == 0)
+        grown[descriptor] = next;
+    return result;
+}
+
+static long control_epoll(struct nsgx_file *file, int operation, int descriptor,
+                          const struct epoll_event *event) {
+    if (file->operations != &operations || (!event && operation != EPOLL_CTL_DEL))
+        return file->operations != &operations ? -EINVAL : -EFAULT;
+    struct epoll_file *epoll = (struct epoll_file *)file;
+    struct nsgx_file *watched = nsgx_file_at(descriptor);
+    if (!watched)
+        return -EBADF;
+    lock_acquire(&epoll->lock);
+    const long result =
+        watched->host < 0 ? -EPERM : change_interest(epoll, operation, descriptor, watched->host, event);
+    lock_release(&epoll->lock);
+    nsgx_file_release(watched);
+    return result;
+}
+
+/* Turns tokens into the program's data, and returns how many events are left. One that another thread has
+ * withdrawn in the meantime is dropped. */
+static long translate(struct epoll_file *epoll, struct epoll_event *events, long count) {
+    const bool batches = policy_has(NSGX_POLICY_SOCKET_BATCHING);
+    if (batches)
+        nsgx_batch_start_round();
+    long kept = 0;
+    lock_acquire(&epoll->lock);
+    for (long index = 0; index < count; index++) {
+        const uint32_t descriptor = (uint32_t)events[index].data.u64, serial = events[index].data.u64 >> 32;
+        if (descriptor >= epoll->capacity || epoll->interests[descriptor].serial == 0)
+            nsgx_host_lied(NSGX_HOST_EPOLL_WAIT, "an event that was never asked for");
+        const struct interest *interest = &epoll->interests[descriptor];
+        const uint32_t happened = events[index].events & (interest->events | EPOLLERR | EPOLLHUP);
+        if (!interest->is_active || interest->serial != serial || happened == 0)
+            continue;
+        events[kept++] = (struct epoll_event){happened, {.u64 = interest->data}};
+        if (batches && (happened & EPOLLIN))
+            nsgx_batch_note_readable(interest->host);
+    }
+    lock_release(&epoll->lock);
+    return kept;
+}
+
+static long wait_with_mask(struct nsgx_file *file, struct epoll_event *events, int room, int milliseconds,
+                           const uint64_t *mask) {
+    if (file->operations != &operations || room <= 0 || !events)
+        return events ? -EINVAL : -EFAULT;
+    if (mask && nsgx_mask_while_waiting(*mask))
+        return -EINTR;
+    long result;
+    do {
+        result = HOST(EPOLL_WAIT, file->host, events, room < MOST_EVENTS ? room : MOST_EVENTS, milliseconds);
+        if (result > 0)
+            result = translate((struct epoll_file *)file, events, result);
+    } while (result == 0 && milliseconds < 0);
+    return result;
+}
+
+static long wait_plainly(struct nsgx_file *file, struct epoll_event *events, int room, int milliseconds) {
+    return wait_with_mask(file, events, room, milliseconds, NULL);
+}
+
+const struct system_call nsgx_epoll_calls[] = {
+    CALL(epoll_create1, make_epoll, 0),
+    CALL(epoll_create, make_epoll_of_size, 0),
+    CALL(epoll_ctl, control_epoll, ON_FILE),
+    CALL(epoll_pwait, wait_with_mask, ON_FILE | NOT_RESTARTED),
+    CALL(epoll_wait, wait_plainly, ON_FILE | NOT_RESTARTED),
+    END_OF_CALLS,
+};

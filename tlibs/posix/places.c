@@ -1,0 +1,210 @@
+/* The policy's rules for paths.
+ *
+ * The host chooses the start directory, and so where each relative rule lands. That must not let it uncover
+ * anything private. So the order is fixed: pinned files, encrypted folders, devices, then /tmp, which only an
+ * absolute rule within it can give to the host, and last the plain rules. */
+#include "tlibs/posix/places.h"
+
+#include "tlibs/libc/sync/lock.h"
+#include "tlibs/posix/heap.h"
+#include "tlibs/posix/log.h"
+#include "tlibs/posix/policy.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#define MOST_LINKS 40
+
+struct root {
+    const nsgx_rule *rule;
+    const char *path;
+    size_t length;
+    bool opens_tmp;
+};
+
+static struct root *roots, *roots_end;
+
+static bool names_path(const nsgx_rule *rule) {
+    return rule->kind <= NSGX_RULE_ENCRYPTED ||
+           ((rule->flags & NSGX_RULE_UNIX) && nsgx_rule_text(rule)[0] != '@');
+}
+
+static void add_root(const nsgx_rule *rule) {
+    const char *path = nsgx_rule_text(rule);
+    const bool is_absolute = path[0] == '/';
+    if (!is_absolute) {
+        struct name name;
+        const char *start = nsgx_start_directory();
+        /* To skip a pin or an encrypted folder would leave its files to a plain rule. */
+        if (!start || nsgx_walk(&name, start) < 0 || nsgx_walk(&name, path) < 0 ||
+            !(path = nsgx_posix_copy(name.path))) {
+            nsgx_posix_log("the policy has relative paths, but there is no start directory that they fit");
+            nsgx_abort("the policy's relative paths cannot be placed");
+        }
+    }
+    *roots_end++ = (struct root){rule, path, strlen(path), is_absolute && nsgx_lies_in(path, "/tmp")};
+}
+
+static const struct root *first_root(void) {
+    static volatile uint32_t lock;
+    static bool is_ready;
+    if (__atomic_load_n(&is_ready, __ATOMIC_ACQUIRE))
+        return roots;
+    lock_acquire(&lock);
+    if (!is_ready) {
+        roots = roots_end = nsgx_posix_allocate(policy_rule_count() * sizeof *roots);
+        if (!roots)
+            nsgx_abort("the heap is too small for the POSIX layer");
+        const nsgx_rule *rule = NULL;
+        for (uint32_t left = policy_rule_count(); left > 0; left--) {
+            rule = policy_rule_after(rule);
+            if (names_path(rule))
+                add_root(rule);
+        }
+        __atomic_store_n(&is_ready, true, __ATOMIC_RELEASE);
+    }
+    lock_release(&lock);
+    return roots;
+}
+
+bool nsgx_leads_to_rule(const char *path, bool or_is) {
+    for (const struct root *root = first_root(); root < roots_end; root++)
+        if (nsgx_lies_in(root->path, path) && (or_is || strcmp(root->path, path) != 0))
+            return true;
+    return false;
+}
+
+const nsgx_rule *nsgx_socket_rule(enum nsgx_rule_kind kind, const char *path) {
+    for (const struct root *root = first_root(); root < roots_end; root++)
+        if (root->rule->kind == kind && strcmp(root->path, path) == 0)
+            return root->rule;
+    return NULL;
+}
+
+static long settle(struct lookup *lookup, const struct nsgx_file_system *system, const nsgx_rule *rule,
+                   size_t root_length) {
+    const char *path = lookup->name.path;
+    lookup->place = (struct nsgx_place){path, root_length == 1 && path[1] ? 0 : root_length, rule};
+    lookup->system = system;
+    return 0;
+}
+
+struct verdict {
+    const struct root *pinned, *encrypted, *plain;
+    bool is_hosts; /* some rule covers it, though perhaps not for this need */
+    bool is_on_the_way;
+};
+
+static struct verdict consult_rules(const struct lookup *lookup, bool is_in_tmp) {
+    const char *path = lookup->name.path;
+    struct verdict verdict = {0};
+    for (const struct root *root = first_root(); root < roots_end; root++) {
+        const unsigned kind = root->rule->kind;
+        const bool applies = !is_in_tmp || root->opens_tmp;
+        if (!nsgx_lies_in(path, root->path)) {
+            verdict.is_on_the_way |= applies && nsgx_lies_in(root->path, path);
+        } else if (kind == NSGX_RULE_PINNED && path[root->length] == '\0' && applies) {
+            /* Two rules can meet only by the host's choice of directory, which must not pick the weaker. */
+            if (!verdict.pinned || nsgx_rule_text(root->rule)[0] == '/')
+                verdict.pinned = root;
+        } else if (kind == NSGX_RULE_ENCRYPTED && applies) {
+            if (!verdict.encrypted || nsgx_rule_text(root->rule)[0] == '/')
+                verdict.encrypted = root;
+        } else if (kind <= NSGX_RULE_WRITE && applies) {
+            verdict.is_hosts = true;
+            /* The shortest, since the host follows links in a root, and a program can make them below one. */
+            if ((kind == NSGX_RULE_WRITE || lookup->need != NEED_WRITE) &&
+                (!verdict.plain || root->length < verdict.plain->length))
+                verdict.plain = root;
+        }
+    }
+    return verdict;
+}
+
+static bool leads_to_start(const char *path) {
+    const char *start = nsgx_start_directory();
+    return nsgx_lies_in("/dev", path) || strcmp(path, HOST_PREFIX) == 0 ||
+           (start && nsgx_lies_in(start, path));
+}
+
+long nsgx_judge(struct lookup *lookup) {
+    const char *path = lookup->name.path;
+    const bool writes = lookup->need == NEED_WRITE,
+               is_in_tmp = !lookup->name.is_hosts && nsgx_lies_in(path, "/tmp");
+    const struct verdict verdict = consult_rules(lookup, is_in_tmp);
+    if (verdict.pinned && writes)
+        return lookup->is_quiet ? -EACCES : nsgx_refuse_because("write", path, "the policy pins it");
+    if (verdict.pinned)
+        return settle(lookup, &nsgx_pinned_file_system, verdict.pinned->rule, verdict.pinned->length);
+    if (verdict.encrypted)
+        return settle(lookup, &nsgx_encrypted_file_system, verdict.encrypted->rule,
+                      verdict.encrypted->length);
+    if (nsgx_is_device(path))
+        return settle(lookup, &nsgx_device_file_system, NULL, strlen(path));
+    if (verdict.plain)
+        return settle(lookup, &nsgx_host_file_system, verdict.plain->rule, verdict.plain->length);
+    const bool only_looks = lookup->need == NEED_SIGHT;
+    if (is_in_tmp && !verdict.is_hosts && !(only_looks && verdict.is_on_the_way && strcmp(path, "/tmp") != 0))
+        return settle(lookup, &nsgx_tmp_file_system, NULL, strlen("/tmp"));
+    if (only_looks && (verdict.is_on_the_way || leads_to_start(path)))
+        return settle(lookup, &nsgx_way_file_system, NULL, strlen(path));
+    const char *access = writes ? "write" : "read";
+    return lookup->is_quiet ? -EACCES
+                            : nsgx_refuse(access, path, access, is_in_tmp ? path : nsgx_rule_spelling(path));
+}
+
+static bool is_private(const struct nsgx_file_system *system) {
+    return system == &nsgx_tmp_file_system || system == &nsgx_encrypted_file_system;
+}
+
+/* Replaces the first link in the lookup's path with its target. */
+static long replace_link(struct lookup *lookup) {
+    struct name *name = &lookup->name;
+    char target[PATH_MAX];
+    for (char *end = name->path + lookup->place.root_length; *end;) {
+        end = strchrnul(end + 1, '/');
+        const char separator = *end;
+        if (!separator && !lookup->follows)
+            break;
+        *end = '\0';
+        const long length = lookup->system->read_link(&lookup->place, target, sizeof target);
+        *end = separator;
+        if (length == -EINVAL)
+            continue;
+        if (length < 0 || length + strlen(end) >= sizeof target)
+            return length < 0 ? length : -ENAMETOOLONG;
+        stpcpy(target + length, end);
+        *end = '\0';
+        return nsgx_walk(name, "..") ?: nsgx_walk(name, target);
+    }
+    return -ELOOP;
+}
+
+bool nsgx_follow_link(struct lookup *lookup, long *result) {
+    const struct nsgx_file_system *system = lookup->system;
+    if (*result != -ELOOP || !system->read_link || system == &nsgx_encrypted_file_system ||
+        ++lookup->links > MOST_LINKS)
+        return false;
+    const bool is_hosts = system == &nsgx_host_file_system;
+    lookup->name.is_hosts = is_hosts;
+    *result = replace_link(lookup) ?: nsgx_judge(lookup);
+    /* The host could make a server hand out a secret in place of a public file. */
+    if (*result == 0 && is_hosts && is_private(lookup->system))
+        *result =
+            nsgx_refuse_because("follow a link to", lookup->name.path, "the host's links do not lead there");
+    return *result == 0;
+}
+
+long nsgx_may_alter(const struct nsgx_file *file) {
+    if (!file->path)
+        return file->host < 0 ? 0 : -EPERM;
+    struct lookup lookup = {.need = NEED_WRITE};
+    return nsgx_name_at(&lookup.name, AT_FDCWD, file->path) ?: nsgx_judge(&lookup);
+}
+
+void nsgx_finish_places(void) {
+    const struct nsgx_file_system *const systems[] = {&nsgx_encrypted_file_system, &nsgx_tmp_file_system};
+    for (size_t index = 0; index < sizeof systems / sizeof *systems; index++)
+        if (systems[index]->finish)
+            systems[index]->finish();
+}

@@ -1,0 +1,5 @@
+add_library(nsgx_uposix STATIC paths.c process.c serve.c)
+target_link_libraries(nsgx_uposix PRIVATE nsgx_host)
+target_compile_definitions(nsgx_uposix PRIVATE _GNU_SOURCE)
+nsgx_edl_header(nsgx_uposix nsgx_posix untrusted)
+nsgx_stage_target(lib64 nsgx_uposix)
