@@ -47,6 +47,8 @@ nsgx_monitor_reply serve_request(Monitor &monitor, const Client &client, const D
     if ((request.kind != NSGX_MONITOR_LOAD_IMAGE && request.kind != NSGX_MONITOR_LOAD_PAGES) ||
         files.size() != 1)
         return reply_with(SGX_ERROR_INVALID_PARAMETER, "the monitor does not know this request");
+    if (!monitor.refusal.empty())
+        return reply_with(SGX_ERROR_NO_DEVICE, monitor.refusal);
 
     HostedEnclave enclave(monitor, client, channel);
     enclave.launch(request, std::move(files.front()));

@@ -18,6 +18,10 @@ namespace {
     prepare_monitor_process();
     Monitor monitor(NSGX_LEVEL_PROCESS, std::filesystem::absolute(program).replace_filename("nsgx-cell"),
                     RootSettings::from_environment());
+    // Only a libsgx_urts that knows neither the variable nor the service gets here with this.
+    if (const char *required = std::getenv("NSGX_REQUIRE");
+        required && std::string_view(required) == "service")
+        monitor.refusal = "NSGX_REQUIRE is service, but this app's libsgx_urts is too old to use the service";
     if (chdir("/") != 0)
         fail_errno(SGX_ERROR_UNEXPECTED, "leave the app's folder");
     serve_session(monitor, Descriptor(NSGX_SESSION_FD),

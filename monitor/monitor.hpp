@@ -22,6 +22,7 @@ struct Monitor {
     const std::string state_folder;
     Attestation attestation;
     Keys keys;
+    std::string refusal; ///< if not empty, why it creates no enclave
     std::atomic<bool> is_stopping = false;
 };
 

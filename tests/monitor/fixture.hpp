@@ -60,6 +60,8 @@ private:
 class RawClient {
 public:
     explicit RawClient(const std::string &socket);
+    /// Takes over the session with an on-demand monitor.
+    explicit RawClient(int session) : files_{session} {}
     RawClient(const RawClient &) = delete;
     ~RawClient();
 

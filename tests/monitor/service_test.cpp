@@ -297,6 +297,24 @@ TEST_F(Service, IsRequiredOnRequest) {
     }
 }
 
+TEST_F(Service, IsRequiredEvenOfAnAppThatCannotUseIt) {
+    for (const auto &[required, status] : {std::pair("", SGX_SUCCESS), {"service", SGX_ERROR_NO_DEVICE}}) {
+        const test::Variable variable("NSGX_REQUIRE", required);
+        int ends[2];
+        ASSERT_EQ(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
+        RawClient client(ends[0]);
+        const pid_t child = fork();
+        if (child == 0) {
+            dup2(ends[1], NSGX_SESSION_FD);
+            _exit(execl(monitor.c_str(), monitor.c_str(), "--on-demand", nullptr));
+        }
+        close(ends[1]);
+        EXPECT_EQ(RawClient::receive(client.load(tenant)).status, status);
+        shutdown(client.session(), SHUT_RDWR);
+        waitpid(child, nullptr, 0);
+    }
+}
+
 TEST_F(Service, IsNotTakenAtItsWordUnlessRootOrTheNamedUserListens) {
     const std::string home = home_of(bob);
     const Daemon impostor(
