@@ -73,6 +73,8 @@ enum nsgx_cell_file {
     NSGX_FILE_BUFFER,
     NSGX_FILE_COUNT
 };
+/* In `device` mode, which lends nothing, the app puts the driver in the window's place. */
+#define NSGX_FILE_DRIVER NSGX_FILE_WINDOW
 #define NSGX_CELL_FD(file) (3 + (file))
 
 #define NSGX_WINDOW_SIZE (68UL << 20)
@@ -100,6 +102,7 @@ typedef struct nsgx_region {
 #define NSGX_PLAN_SPARE_HOMES 0x10U
 #define NSGX_PLAN_AEX_NOTIFY 0x20U
 #define NSGX_PLAN_EXINFO 0x40U
+#define NSGX_PLAN_DEVICE 0x80U /* with _SHARED: it enters through the driver (abi/driver.h) */
 
 /* The first page of the pages file. The cell keeps it mapped, read-only, after its code. */
 typedef struct nsgx_plan {

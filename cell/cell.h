@@ -97,6 +97,10 @@ long cell_clone(uint64_t flags, cell_thread *thread);
 bool cell_try_copy(void *destination, const void *source, size_t size);
 extern const char cell_gate[], cell_signal_entry[], cell_copy_instruction[], cell_copy_failed[];
 
+/* driver.c, with its gate in switch.S. The enclave gets the FS and GS that this thread has. */
+CELL_NORETURN void cell_driver_enter(cell_thread *thread, uint64_t rip, uint64_t rdi, uint64_t rsi);
+extern const char cell_driver_gate[], cell_driver_resume[];
+
 /* lock.c */
 void cell_lock(uint32_t *lock);
 void cell_unlock(uint32_t *lock);

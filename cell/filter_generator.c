@@ -2,6 +2,7 @@
  *
  * An enclave can take over the cell's code, so each rule must be harmless in its hands: it names no path,
  * makes no descriptor, and reaches no other process. Anything else, i386 and x32 included, kills the cell. */
+#include "abi/driver.h"
 #include "cell/map.h"
 #include "cell/thread_flags.h"
 
@@ -58,6 +59,9 @@ static void add_rules(scmp_filter_ctx filter) {
     ALLOW(madvise, IS(2, MADV_DONTFORK));
     ALLOW(pread64, IS(0, NSGX_CELL_FD(NSGX_FILE_EPCM)));
     ALLOW(pwrite64, IS(0, NSGX_CELL_FD(NSGX_FILE_EPCM)));
+
+    /* In every mode but `device` this descriptor is a file in memory, which knows no such request. */
+    ALLOW(ioctl, IS(0, NSGX_CELL_FD(NSGX_FILE_DRIVER)), IS(1, NSGX_DRIVER_COMMAND(NSGX_DRIVER_EENTER)));
 
     /* The monitor. */
     ALLOW(read, IS(0, NSGX_CELL_FD(NSGX_FILE_MONITOR)));

@@ -4,6 +4,7 @@
 #define HOME_SIZE 0x7000        /* NSGX_HOME_SIZE */
 #define START_STACK (HOME_SIZE - 1024) /* below the thread's state */
 #define PLAIN_FLAGS 0x202
+#define DEFAULT_MXCSR 0x1f80
 
 .macro function name
     .globl \name
@@ -20,11 +21,9 @@ function cell_code
 
     .text
 
-/* nsgx_gate. In: operands in RDI, RSI and RDX, the leaf in RCX, the cell_thread in R8.
- * Builds an nsgx_registers on the home's stack, as if the enclave had used `syscall`. */
-function cell_gate
-    mov (%r8), %rax             /* the mailbox: taking its line now overlaps with the way to the reply */
-    prefetchw (%rax)
+/* In: as a gate is called. Out: RSP at an nsgx_registers on the home's stack, as if the enclave had used
+ * `syscall`. */
+.macro save_caller
     pop %r11
     mov %rsp, %r10
     mov %r8, %rsp
@@ -33,11 +32,56 @@ function cell_gate
     .irp register, r15, r14, r13, r12, r11, r10, r9, r8, rdi, rsi, rbp, r10, rbx, rdx, rcx, rcx
     push %\register
     .endr
+.endm
+
+/* nsgx_gate. In: operands in RDI, RSI and RDX, the leaf in RCX, the cell_thread in R8. */
+function cell_gate
+    mov (%r8), %rax             /* the mailbox: taking its line now overlaps with the way to the reply */
+    prefetchw (%rax)
+    save_caller
     mov %r8, %rdi
     mov %rsp, %rsi
     xor %edx, %edx
     xor %ecx, %ecx
     call cell_own_leaf
+
+/* The nsgx_gate of `device` mode, which runs inside and leaves as abi/driver.h says. Nobody switches the
+ * floating-point controls between the threads that enter on one CPU, so each leaves them at their defaults. */
+function cell_driver_gate
+    save_caller
+    mov %rsp, %rsi
+    sub $16, %rsp
+    stmxcsr -8(%rsi)
+    fnstcw -4(%rsi)
+    movl $DEFAULT_MXCSR, (%rsp)
+    ldmxcsr (%rsp)
+    fninit
+    mov %rsp, %rdx
+    lea 1f(%rip), %rcx
+    mov $-1, %rax               /* no call of Linux's */
+    .irp register, rcx, rdx, rax, r8, rsi, rax, rax, rax, rax   /* an nsgx_driver_registers, from its end */
+    push %\register
+    .endr
+    mov $2, %edi
+    mov %rsp, %rsi
+    rdfsbase %rdx
+    rdgsbase %rbx
+    syscall
+    ud2
+1:  call cell_driver_leaf
+
+/* Returns from that gate, inside again. In: the nsgx_registers that it saved, in RDI. */
+function cell_driver_resume
+    ldmxcsr -8(%rdi)
+    fldcw -4(%rdi)
+    mov 0(%rdi), %rax
+    mov 24(%rdi), %rbx
+    mov 32(%rdi), %rsp
+    mov 40(%rdi), %rbp
+    .irp number, 12, 13, 14, 15
+    mov 8*\number(%rdi), %r\number
+    .endr
+    jmp *136(%rdi)
 
 /* The signal handler. The kernel leaves the enclave's AC and NT flags set; both would trip us. */
 function cell_signal_entry

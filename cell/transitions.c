@@ -24,8 +24,8 @@ static bool load_tcs(cell_thread *thread) {
         return false;
     thread->tcs.cssa = 0;
     if (!cell_has(NSGX_PLAN_RAW)) {
-        const nsgx_offer offer = {(uint64_t)cell_gate, (uint64_t)thread, thread->stack.address,
-                                  cell_plan.xfrm};
+        const char *gate = cell_has(NSGX_PLAN_DEVICE) ? cell_driver_gate : cell_gate;
+        const nsgx_offer offer = {(uint64_t)gate, (uint64_t)thread, thread->stack.address, cell_plan.xfrm};
         return cell_try_copy(nsgx_offer_in(cell_ssa_gpr(thread, 0)), &offer, sizeof offer);
     }
     return true;
@@ -94,6 +94,13 @@ static void serve_raw(cell_thread *thread, uint32_t kind) {
         enter_raw(thread, &registers);
 }
 
+static inline bool takes_entry(cell_thread *thread, const cell_message *request) {
+    if (request->kind != NSGX_REQUEST_ENTER || !cell_within(thread->stack, request->values[2], 0))
+        return false;
+    thread->untrusted_rsp = request->values[2];
+    return true;
+}
+
 void cell_serve(cell_thread *thread, cell_message request) {
     for (;;) {
         if (NSGX_READ_ONCE(thread->process->crashed)) {
@@ -101,12 +108,14 @@ void cell_serve(cell_thread *thread, cell_message request) {
             continue;
         }
         if (NSGX_READ_ONCE(thread->tcs_is_current) || load_tcs(thread)) {
-            if (cell_has(NSGX_PLAN_RAW)) {
+            if (!cell_has(NSGX_PLAN_RAW | NSGX_PLAN_DEVICE)) {
+                if (takes_entry(thread, &request))
+                    enter(thread, request.values[0], request.values[1]);
+            } else if (cell_has(NSGX_PLAN_RAW)) {
                 serve_raw(thread, request.kind);
-            } else if (request.kind == NSGX_REQUEST_ENTER &&
-                       cell_within(thread->stack, request.values[2], 0)) {
-                thread->untrusted_rsp = request.values[2];
-                enter(thread, request.values[0], request.values[1]);
+            } else if (takes_entry(thread, &request)) {
+                const uint64_t entry = prepare_entry(thread, thread->untrusted_rsp, thread->untrusted_rsp);
+                cell_driver_enter(thread, entry, request.values[0], request.values[1]);
             }
         }
         request = cell_reply(thread, NSGX_REPLY_REFUSED, 0, 0, 0);

@@ -2,6 +2,7 @@
 #include "abi/level.h"
 #include "cli/commands.hpp"
 #include "support/error.hpp"
+#include "urts/backend.hpp"
 #include "urts/monitor_client.hpp"
 #include "urts/service_client.hpp"
 #include "urts/settings.hpp"
@@ -74,8 +75,8 @@ int run_info(int argc, char **argv) {
     }
     print_machine();
     try {
-        check_machine();
-        const uint32_t flags = mode_flags();
+        const std::unique_ptr<Backend> backend = open_backend();
+        const uint32_t flags = backend->plan_flags();
         const bool is_shared = (flags & NSGX_PLAN_SHARED) != 0;
         nsgx_monitor_request request{};
         request.kind = NSGX_MONITOR_DESCRIBE;
@@ -88,8 +89,7 @@ int run_info(int argc, char **argv) {
                  find_sdk_program("nsgx-monitor"));
 
         std::puts("\nNestedSGX " NSGX_VERSION);
-        print("Mode", is_shared ? "shared: enclaves run in the app's memory"
-                                : "isolated: a sandboxed process for each enclave");
+        print("Mode", backend->describe());
         print("App memory", is_shared                   ? "all of it is shared"
                             : flags & NSGX_PLAN_LENDING ? "lent on first touch"
                                                         : "refused");
@@ -101,6 +101,8 @@ int run_info(int argc, char **argv) {
         const nsgx_monitor_reply root = MonitorChannel(request, {}).receive();
         print("Root of trust", root.status == SGX_SUCCESS ? root.text : format("none: {}", root.text));
         print_protection(is_shared ? NSGX_LEVEL_NONE : static_cast<nsgx_level>(reply.level));
+        if (flags & NSGX_PLAN_DEVICE)
+            print("Cannot vouch for", "isolation at VMPL0, or any measurement, key or quote from there");
         return 0;
     } catch (const Error &error) {
         std::printf("\nEnclaves cannot run here: %s\n", error.what());

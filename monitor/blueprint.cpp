@@ -38,6 +38,8 @@ Blueprint::Blueprint(const nsgx_monitor_request &request, Bytes content)
     : request_(request), content_(std::move(content)) {
     plan_.area = request.area;
     plan_.flags = request.flags & (NSGX_PLAN_SHARED | NSGX_PLAN_LENDING);
+    if (plan_.flags & NSGX_PLAN_SHARED)
+        plan_.flags |= request.flags & NSGX_PLAN_DEVICE;
     if (request.kind == NSGX_MONITOR_LOAD_IMAGE)
         read_image();
     else

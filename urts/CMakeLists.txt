@@ -1,7 +1,8 @@
 find_package(Threads REQUIRED)
 
 # What any loader needs: a cell, its monitor, and lending.
-add_library(nsgx_backend STATIC cell.cpp keeper.cpp lender.cpp log.cpp monitor_client.cpp page_changes.cpp
+add_library(nsgx_backend STATIC backend.cpp cell.cpp device_backend.cpp shared_backend.cpp
+    keeper.cpp lender.cpp log.cpp monitor_client.cpp page_changes.cpp
     page_merge.cpp placement.cpp read_ahead.cpp service_client.cpp settings.cpp window.cpp)
 target_link_libraries(nsgx_backend PUBLIC nsgx_support Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(keeper.cpp PROPERTIES COMPILE_OPTIONS "-fno-stack-protector;-fno-sanitize=all")

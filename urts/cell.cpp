@@ -22,11 +22,6 @@ constexpr std::chrono::microseconds liveness_period = 100ms;
 /// While pages are lent, a waiter merges them: soon at first, then less often while nothing changes.
 constexpr std::chrono::microseconds shortest_merge_period = 200us, longest_merge_period = 20ms;
 
-struct SharedStart {
-    int files[NSGX_FILE_COUNT];
-    nsgx_cell_start start;
-};
-
 void map_or_fail(long result, std::string_view what) {
     errno = static_cast<int>(-result);
     if (result < 0)
@@ -35,10 +30,10 @@ void map_or_fail(long result, std::string_view what) {
 
 } // namespace
 
-Cell::Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request request, const Descriptor &file)
-    : placement_(std::move(placement)), flags_(request.flags | mode_flags()),
-      stays_busy_(callers_stay_busy()) {
-    check_machine();
+Cell::Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request request, const Descriptor &file,
+           const Provenance &provenance)
+    : placement_(std::move(placement)), stays_busy_(callers_stay_busy()), backend_(open_backend()) {
+    flags_ = request.flags | backend_->plan_flags();
     if (listen_for_interrupts)
         listen_for_interrupts();
     placement_.reserve_area(slot_count);
@@ -65,29 +60,8 @@ Cell::Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request reques
 
     if (flags_ & NSGX_PLAN_LENDING)
         lender_.emplace(std::move(files[1]), std::vector{placement_.range(), placement_.area_range()});
-    if (shares_app_memory())
-        start_in_app(std::move(files));
+    backend_->start(provenance, target_info_, std::move(files));
     channel_->expect();
-}
-
-void Cell::start_in_app(std::vector<Descriptor> files) {
-    nsgx_plan plan{};
-    if (pread(files[NSGX_FILE_PAGES].get(), &plan, sizeof plan, 0) != sizeof plan)
-        fail_errno(SGX_ERROR_UNEXPECTED, "read the enclave's plan");
-    map_or_fail(nsgx_map_regions(&plan, files[NSGX_FILE_PAGES].get()), "map the enclave");
-    madvise(reinterpret_cast<void *>(plan.image.address), plan.image.size, MADV_DONTFORK);
-
-    child_stack_ = Mapping::anonymous(4 * NSGX_PAGE_SIZE, "allocate a stack");
-    auto *start =
-        new (child_stack_.data()) SharedStart{{}, reinterpret_cast<nsgx_cell_start>(plan.area.base)};
-    for (int file = 0; file < NSGX_FILE_COUNT; file++)
-        start->files[file] = files[file].get();
-    const auto body = [](void *argument) {
-        const auto *child = static_cast<const SharedStart *>(argument);
-        child->start(child->files, 0, 0);
-        return 1;
-    };
-    child_ = HiddenChild(body, start, child_stack_, nullptr);
 }
 
 Cell::~Cell() {
@@ -112,15 +86,15 @@ void Cell::stop(const std::string &cause) {
     end_cause_ = cause;
     ended_ = true;
     channel_->hang_up();
-    if (child_.pidfd())
-        syscall(SYS_pidfd_send_signal, child_.pidfd().get(), SIGKILL, nullptr, 0);
+    if (backend_->process() >= 0)
+        syscall(SYS_pidfd_send_signal, backend_->process(), SIGKILL, nullptr, 0);
     for (nsgx_mailbox *mailbox : mailboxes_)
         nsgx_bell_wake(&mailbox->to_app);
 }
 
 bool Cell::has_ended() {
     const Uncancellable whole;
-    if (ended_ || await_readable({channel_->socket().get(), child_.pidfd().get()}, 0) < 0)
+    if (ended_ || await_readable({channel_->socket().get(), backend_->process()}, 0) < 0)
         return ended_;
     std::string cause = "the enclave's process has ended";
     if (const std::lock_guard held(end_lock_);
@@ -136,7 +110,7 @@ void Cell::disown() {
     // Another thread of the parent may have held any lock, so this takes none.
     is_inherited_ = ended_ = end_confirmed_ = true;
     channel_->disown();
-    child_.reap();
+    backend_->disown();
     if (lender_)
         lender_->disown();
     if (shares_app_memory())
@@ -250,6 +224,8 @@ Message Cell::serve_interruption(Port &port, const Message &reply) {
             lender_ && lender_->lend(reply.values[0], reply.values[1] != 0, commander(&port));
         return {granted ? NSGX_REQUEST_RETRY : NSGX_REQUEST_DENY};
     }
+    if (reply.kind == NSGX_REPLY_REFUSED && reply.values[0] != 0)
+        backend_->explain_refusal(static_cast<int>(reply.values[0]));
     if (reply.kind != NSGX_REPLY_NOTICE)
         fail_scrambled();
     char text[NSGX_NOTICE_SIZE];

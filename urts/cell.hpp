@@ -1,9 +1,8 @@
-// The back end: where an enclave runs, and the few things that the rest of urts may ask of it. The modes
-// differ only in how the cell starts and whether it borrows app pages.
+// The app's end of an enclave's cell: the few things that the rest of urts may ask of it, in any mode.
 #pragma once
 
 #include "abi/level.h"
-#include "urts/keeper.hpp"
+#include "urts/backend.hpp"
 #include "urts/lender.hpp"
 #include "urts/monitor_client.hpp"
 #include "urts/placement.hpp"
@@ -19,7 +18,8 @@ namespace nsgx {
 class Cell {
 public:
     /// Has the monitor measure `file` and start the cell. `request` needs neither addresses nor mode.
-    Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request request, const Descriptor &file);
+    Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request request, const Descriptor &file,
+         const Provenance &provenance);
     Cell(const Cell &) = delete;
     ~Cell();
 
@@ -28,6 +28,7 @@ public:
     nsgx_level level() const { return level_; }
     bool shares_app_memory() const { return (flags_ & NSGX_PLAN_SHARED) != 0; }
     bool confines_enclave() const { return (flags_ & (NSGX_PLAN_SHARED | NSGX_PLAN_LENDING)) == 0; }
+    bool allows_hot_calls() const { return backend_->allows_hot_calls(); }
     uint64_t pages_lent() const { return lender_ ? lender_->pages_lent() : 0; }
     Mapping take_shared_heap() { return placement_.take_shared_heap(); }
 
@@ -57,7 +58,6 @@ public:
     void disown();
 
 private:
-    void start_in_app(std::vector<Descriptor> files);
     Message exchange(Port &port, const Message &request, bool runs_enclave);
     Message await_reply(Port &port, bool runs_enclave);
     Message follow(Port &port, Message reply, nsgx_registers *registers);
@@ -69,11 +69,10 @@ private:
     [[noreturn]] void fail_ended();
 
     Placement placement_;
-    uint32_t flags_;
+    uint32_t flags_ = 0;
     bool stays_busy_;
     std::optional<MonitorChannel> channel_;
-    Mapping child_stack_;
-    HiddenChild child_; ///< in shared mode
+    std::unique_ptr<Backend> backend_;
     sgx_target_info_t target_info_{};
     nsgx_level level_ = NSGX_LEVEL_NONE;
     std::optional<Lender> lender_;

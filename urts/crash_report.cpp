@@ -5,6 +5,7 @@
 #include "image/records.hpp"
 #include "support/error.hpp"
 #include "support/socket.hpp"
+#include "urts/keeper.hpp"
 #include "urts/settings.hpp"
 
 #include <sys/mman.h>

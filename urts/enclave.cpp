@@ -74,7 +74,10 @@ Enclave::Enclave(const EnclaveSource &source)
     request.flags = debug_ ? NSGX_PLAN_DEBUG : 0;
     std::memcpy(request.config_id, source.configuration.config_id, sizeof request.config_id);
     request.config_svn = source.configuration.config_svn;
-    cell_ = std::make_unique<Cell>(place(image), image.threads.size(), request, source.file);
+    cell_ = std::make_unique<Cell>(place(image), image.threads.size(), request, source.file,
+                                   Provenance{image.metadata.sigstruct, is_ours_});
+    if (!cell_->allows_hot_calls())
+        hot_calls_ = HotCalls::off;
 
     target_info_ = cell_->target_info();
     attributes_ = {target_info_.attributes, target_info_.misc_select};

@@ -1,5 +1,6 @@
 #include "urts/settings.hpp"
 
+#include "abi/driver.h"
 #include "abi/launch.h"
 #include "support/error.hpp"
 #include "urts/machine.h"
@@ -60,15 +61,20 @@ __attribute__((constructor)) void remember_own_sdk() {
 
 uint32_t mode_flags() {
     const std::string mode = variable("NSGX_MODE"), host_memory = variable("NSGX_HOST_MEMORY");
-    if (!mode.empty() && mode != "isolated" && mode != "shared")
-        fail(SGX_ERROR_NO_DEVICE, "NSGX_MODE is '{}', but must be isolated or shared", mode);
+    if (!mode.empty() && mode != "isolated" && mode != "shared" && mode != "device")
+        fail(SGX_ERROR_NO_DEVICE, "NSGX_MODE is '{}', but must be isolated, shared or device", mode);
     if (!host_memory.empty() && host_memory != "lent" && host_memory != "none")
         fail(SGX_ERROR_NO_DEVICE, "NSGX_HOST_MEMORY is '{}', but must be lent or none", host_memory);
-    if (mode == "shared" && host_memory == "none")
-        fail(SGX_ERROR_NO_DEVICE, "NSGX_HOST_MEMORY=none cannot hold under NSGX_MODE=shared");
-    if (mode == "shared")
-        return NSGX_PLAN_SHARED;
-    return host_memory == "none" ? 0 : NSGX_PLAN_LENDING;
+    if (mode.empty() || mode == "isolated")
+        return host_memory == "none" ? 0 : NSGX_PLAN_LENDING;
+    if (host_memory == "none")
+        fail(SGX_ERROR_NO_DEVICE, "NSGX_HOST_MEMORY=none cannot hold under NSGX_MODE={}", mode);
+    return NSGX_PLAN_SHARED | (mode == "device" ? NSGX_PLAN_DEVICE : 0);
+}
+
+std::string device_path() {
+    const std::string path = variable("NSGX_DEVICE");
+    return path.empty() ? NSGX_DRIVER_PATH : path;
 }
 
 bool callers_stay_busy() {

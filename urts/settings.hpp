@@ -10,6 +10,9 @@ namespace nsgx {
 /// NSGX_MODE and NSGX_HOST_MEMORY as NSGX_PLAN_ flags. Throws Error for a value that it does not know.
 uint32_t mode_flags();
 
+/// NSGX_DEVICE, else where the published driver puts its device.
+std::string device_path();
+
 /// Whether NSGX_WAIT says that callers never sleep. Throws Error for a value that it does not know.
 bool callers_stay_busy();
 

@@ -30,8 +30,7 @@ namespace {
 struct Calls : Probe, testing::WithParamInterface<const char *> {
     const test::Variable mode{"NSGX_MODE", GetParam()};
 };
-INSTANTIATE_TEST_SUITE_P(Mode, Calls, testing::Values("isolated", "shared"),
-                         [](auto mode) { return mode.param; });
+INSTANTIATE_TEST_SUITE_P(Mode, Calls, testing::ValuesIn(test::modes()), [](auto mode) { return mode.param; });
 
 TEST_P(Calls, NestDeeplyOnTheCallingThread) {
     const Enclave enclave(NSGX_ENCLAVE_PROBE);

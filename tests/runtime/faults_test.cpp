@@ -8,7 +8,7 @@ namespace {
 struct Runtime : Probe, testing::WithParamInterface<const char *> {
     const test::Variable mode{"NSGX_MODE", GetParam()};
 };
-INSTANTIATE_TEST_SUITE_P(Mode, Runtime, testing::Values("isolated", "shared"),
+INSTANTIATE_TEST_SUITE_P(Mode, Runtime, testing::ValuesIn(test::modes()),
                          [](auto mode) { return mode.param; });
 
 TEST_P(Runtime, HandlersRunInOrderNestAndNeedNotReturn) {

@@ -19,7 +19,7 @@ namespace {
 struct Processes : Probe, testing::WithParamInterface<const char *> {
     const test::Variable mode{"NSGX_MODE", GetParam()}, silence{"NSGX_LOG", "0"};
 };
-INSTANTIATE_TEST_SUITE_P(Mode, Processes, testing::Values("isolated", "shared"),
+INSTANTIATE_TEST_SUITE_P(Mode, Processes, testing::ValuesIn(test::modes()),
                          [](auto mode) { return mode.param; });
 
 /// Creates, calls and destroys until told to stop. Returns how often all of that worked.

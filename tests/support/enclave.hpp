@@ -2,8 +2,10 @@
 
 #include <sgx_urts.h>
 
+#include <cstdlib>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace test {
 
@@ -11,6 +13,13 @@ enum Launch {
     release,
     debug
 };
+
+/// The values of NSGX_MODE for a test that holds in each. The stand-in of tests/device names its own.
+inline std::vector<const char *> modes() {
+    if (const char *only = std::getenv("NSGX_TEST_MODE"))
+        return {only};
+    return {"isolated", "shared"};
+}
 
 /// An enclave for a scope. It converts to its id.
 class Enclave {

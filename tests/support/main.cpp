@@ -13,5 +13,8 @@ int main(int argc, char **argv) {
     for (const char *name :
          {"NSGX_MODE", "NSGX_HOST_MEMORY", "NSGX_LOG", "NSGX_WAIT", "NSGX_REQUIRE", "NSGX_MONITOR_USER"})
         unsetenv(name);
+    // For tests/device, which runs other folders' tests under its stand-in.
+    if (const char *mode = getenv("NSGX_TEST_MODE"))
+        setenv("NSGX_MODE", mode, 1);
     return RUN_ALL_TESTS();
 }

@@ -103,7 +103,8 @@ void RawEnclave::initialise(const nsgx_sigstruct &sigstruct) {
     Placement placement = *std::exchange(placement_, std::nullopt);
     nsgx_monitor_request request{};
     request.kind = NSGX_MONITOR_LOAD_PAGES;
-    cell_ = std::make_unique<Cell>(std::move(placement), tcs_count_ + spare_slot_count, request, list_file_);
+    cell_ = std::make_unique<Cell>(std::move(placement), tcs_count_ + spare_slot_count, request, list_file_,
+                                   Provenance{sigstruct, false});
     list_file_.reset();
 }
 
