@@ -4,6 +4,7 @@
 #include "image/metadata.hpp"
 #include "image/records.hpp"
 #include "image/sign/plan.hpp"
+#include "image/sign/runtime.hpp"
 #include "image/sigstruct.hpp"
 #include "support/error.hpp"
 
@@ -131,26 +132,9 @@ nsgx_global_data global_data(const Config &config, const ElfFile &elf, const Lay
     return data;
 }
 
-uint64_t global_data_file_offset(const ElfFile &elf) {
-    const auto symbol = elf.find_symbol("g_global_data");
-    if (!symbol)
-        fail(SGX_ERROR_INVALID_ENCLAVE, "the enclave does not export g_global_data; link all of libsgx_trts, "
-                                        "with --export-dynamic, and list it in any version script");
-    const auto offset = elf.file_offset(symbol->address, sizeof(uint64_t));
-    const uint64_t version = offset ? *read_record<uint64_t>(elf.bytes(), *offset) : 0;
-    if (version != NSGX_GLOBAL_DATA_VERSION)
-        fail(SGX_ERROR_INVALID_VERSION,
-             "the enclave was linked with the runtime of SDK {}.{}.{}, not 2.20.100; link it with this SDK, "
-             "or sign it with its own",
-             version >> 32, version >> 16 & UINT16_MAX, version & UINT16_MAX);
-    if (!elf.file_offset(symbol->address, sizeof(nsgx_global_data)))
-        fail(SGX_ERROR_INVALID_ENCLAVE, "g_global_data does not lie whole in the file");
-    return *offset;
-}
-
 /// The header's fields that locate sections are blanked, so that stripping does not change the measurement.
-std::vector<nsgx_patch> patches_for(const ElfFile &elf, nsgx_directory data, nsgx_directory zeros) {
-    return {{global_data_file_offset(elf), data.offset, data.size, {}},
+std::vector<nsgx_patch> patches_for(uint64_t data_file_offset, nsgx_directory data, nsgx_directory zeros) {
+    return {{data_file_offset, data.offset, data.size, {}},
             {offsetof(Elf64_Ehdr, e_shnum), zeros.offset, sizeof(Elf64_Half), {}},
             {offsetof(Elf64_Ehdr, e_shoff), zeros.offset, sizeof(Elf64_Off), {}},
             {offsetof(Elf64_Ehdr, e_shstrndx), zeros.offset, sizeof(Elf64_Half), {}}};
@@ -183,9 +167,10 @@ MetadataDraft::MetadataDraft(const ElfFile &elf, const Config &config, uint32_t 
     header_.enclave_size = plan.enclave_size;
     const nsgx_global_data data = global_data(config, elf, plan, header_);
     append(bytes_of(data.tcs_template));
-    const nsgx_directory data_place = append(bytes_of(data));
+    const GlobalDataPatch patch = patch_for_runtime(elf, config, data);
+    const nsgx_directory data_place = append(patch.bytes);
     const nsgx_directory zeros_place = append(bytes_of(Elf64_Off{0}));
-    header_.patches = append(bytes_of_all(patches_for(elf, data_place, zeros_place)));
+    header_.patches = append(bytes_of_all(patches_for(patch.file_offset, data_place, zeros_place)));
 
     if (config.has_dynamic_block())
         variants_.push_back({NSGX_METADATA_DYNAMIC + version_step, plan.table});

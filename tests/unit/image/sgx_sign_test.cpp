@@ -137,6 +137,29 @@ TEST_F(SgxSign, RefusesAnEnclaveOfAnotherSdkVersion) {
     EXPECT_TRUE(fails("sgx_sign gendata -enclave newer.so -out out", "SDK 2.21.100"));
 }
 
+// The offsets are those at which version 2 of the Rust SGX SDK reads.
+TEST_F(SgxSign, FillsTheGlobalDataOfAnOlderRuntimeInItsOwnForm) {
+    Bytes file = read_whole("plain.so");
+    const ElfFile elf(file);
+    const uint64_t offset = elf.file_offset(elf.find_symbol("g_global_data")->address, 8).value();
+    edit<uint64_t>(file, offset, [](uint64_t &version) { version = 2ULL << 32 | 17 << 16 | 101; });
+
+    const Bytes result = with_metadata(file, "");
+    const MetadataBlock block = metadata_blocks(metadata_room(ElfFile(result))).at(0);
+    const nsgx_patch patch = block.patches().at(0);
+    const ByteView data = block.part({patch.source, patch.size}, "g_global_data");
+    const auto word = [&](size_t place) { return read_record<uint64_t>(data, place).value(); };
+    ASSERT_EQ(data.size(), 1688U);
+    EXPECT_EQ(word(168), word(80) + 80) << "the TLS array is the thread data's own tls_addr";
+    EXPECT_EQ(word(240 + offsetof(nsgx_tcs, oentry)), elf.find_symbol("enclave_entry")->address);
+    EXPECT_EQ(read_record<nsgx_layout>(data, 320).value().entry.id, NSGX_LAYOUT_HEAP_MIN);
+    EXPECT_EQ(word(1680), block.header().enclave_size);
+
+    EXPECT_TRUE(fails_with(SGX_ERROR_INVALID_VERSION, "set MiscSelect", [&] {
+        with_metadata(file, "MiscSelect=1 HeapMinSize=4096 HeapMaxSize=0x2000000");
+    }));
+}
+
 TEST_F(SgxSign, NeverOverwritesAnInputOrAKey) {
     ASSERT_TRUE(succeeds("echo precious >key.pem && ln -s key.pem link.pem"));
     EXPECT_TRUE(fails("sgx_sign genkey -out key.pem", "never overwrites"));
