@@ -5,3 +5,6 @@ file(GLOB commands CONFIGURE_DEPENDS *.cpp)
 add_executable(nsgx ${commands})
 target_link_libraries(nsgx PRIVATE nsgx_backend nsgx_monitor CLI11::CLI11 nlohmann_json::nlohmann_json)
 nsgx_stage_target(bin nsgx)
+
+add_subdirectory(cc)
+add_subdirectory(launcher)

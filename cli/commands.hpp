@@ -18,4 +18,7 @@ int run_policy(int argc, char **argv);
 /// Seals the root key to a TPM, and prints what a relying party pins.
 int run_tpm(int argc, char **argv);
 
+/// Replaces this process with the launcher of a program.
+int run_program(int argc, char **argv);
+
 } // namespace nsgx

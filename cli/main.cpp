@@ -16,6 +16,7 @@ constexpr Command commands[] = {
     {"info", "what this machine offers an enclave, and what protection that gives", nsgx::run_info},
     {"key", "copy the root key to another machine, so that sealed data opens there", nsgx::run_key},
     {"policy", "check a program's policy, or show the one that it was linked with", nsgx::run_policy},
+    {"run", "run a program from nsgx-cc", nsgx::run_program},
     {"tpm", "seal the root key to a TPM, and print what a relying party pins", nsgx::run_tpm},
 };
 

@@ -55,7 +55,7 @@ static int write_all(struct nsgx_file *file, const void *buffer, size_t size, in
 }
 
 long nsgx_encrypted_sync(struct host_file *host) {
-    const long error = host->is_unsynced && !host->has_no_name ? host->data->operations->sync(host->data) : 0;
+    const long error = host->is_unsynced && !host->has_no_name ? nsgx_file_sync_data(host->data) : 0;
     if (!error)
         host->is_unsynced = host->needs_barrier = false;
     return error;
@@ -155,7 +155,7 @@ static int append_journal(struct host_file *host, const void *records, size_t si
 
 static int close_journal(struct host_file **host) {
     struct nsgx_file *journal = (*host)->journal;
-    return journal ? (int)-journal->operations->sync(journal) : 0;
+    return journal ? (int)-nsgx_file_sync_data(journal) : 0;
 }
 
 const struct storage nsgx_encrypted_storage = {
