@@ -360,9 +360,13 @@ NSGX_INLINE sgx_status_t nsgx_ocall_by(nsgx_way_t way, unsigned int number, void
         return nsgx_make_ocall(sgx_ocall, number, ms, ms_size, reply_size, buffers, count);
     if (way == NSGX_POSTED && nsgx_post_ocall(number, ms, ms_size, buffers, count))
         return SGX_SUCCESS;
-    if (nsgx_transfer_begin(&transfer, 0, buffers, count))
-        transfer.status = nsgx_hot_ocall(number, ms, ms_size, reply_size);
-    status = nsgx_transfer_end(&transfer);
+    if (count == 0) {
+        status = nsgx_hot_ocall(number, ms, ms_size, reply_size);
+    } else {
+        if (nsgx_transfer_begin(&transfer, 0, buffers, count))
+            transfer.status = nsgx_hot_ocall(number, ms, ms_size, reply_size);
+        status = nsgx_transfer_end(&transfer);
+    }
     sgx_ocfree();
     return status;
 }

@@ -3,7 +3,7 @@
 
 #include <sgx_edger8r.h>
 
-/* sgx_edger8r writes these two. */
+/* sgx_edger8r writes this. */
 extern const struct {
     size_t count;
     struct {
@@ -12,11 +12,6 @@ extern const struct {
         uint8_t is_switchless;
     } entries[];
 } g_ecall_table;
-
-extern const struct {
-    size_t ocall_count;
-    uint8_t allowed[]; /* by OCALL, then by ECALL */
-} g_dyn_entry_table;
 
 _Static_assert(offsetof(nsgx_global_data, thread_template.stack_base) == 96, "see entry.S");
 _Static_assert(NSGX_GLOBAL_DATA_VERSION == 0x0000000200140064 && NSGX_ABI_VERSION == 1, "see entry.S");
@@ -102,10 +97,8 @@ static sgx_status_t ecall(trts_thread *self, int32_t entry, void *ms) {
 
 /* One ECALL, and after a hot one each that follows it through the channel. */
 TRTS_NORETURN static void serve_ecalls(trts_thread *self, int32_t entry, void *ms) {
-    const uint32_t default_mxcsr = 0x1f80;
-    const uint16_t default_x87_control = 0x37f;
+    trts_reset_floating_point();
     for (;;) {
-        __asm__ volatile("ldmxcsr %0; fldcw %1" : : "m"(default_mxcsr), "m"(default_x87_control));
         const sgx_status_t status = ecall(self, entry, ms);
         if (!is_hot_ecall(self, entry) || !trts_await_hot_ecall(self, status, &entry, &ms))
             trts_exit(NSGX_EXIT_RETURN, status);
@@ -151,11 +144,6 @@ sgx_status_t trts_await_ocall(int32_t index, int32_t rdi, void *rsi) {
     self->ocall = frame.outer;
     self->data.last_sp = frame.outer_sp;
     return status;
-}
-
-bool trts_has_ocall(uint32_t index) {
-    return index < g_dyn_entry_table.ocall_count || (int)index == NSGX_EXIT_PAGES_ALLOC ||
-           (int)index == NSGX_EXIT_PAGES_MODIFY;
 }
 
 sgx_status_t sgx_ocall(unsigned int index, void *ms) {

@@ -56,19 +56,26 @@ static inline bool is_heard(trts_thread *self, const nsgx_channel *channel) {
     return responder_cpu != self->hot.cpu;
 }
 
-/* Hands the message over. True if the app has answered, and the answer may be taken. */
-static inline bool exchange(trts_thread *self, nsgx_hot_message *message, int32_t number, bool carries) {
+static inline void hand_over(trts_thread *self, nsgx_hot_message *message, int32_t number, bool carries) {
     const uint32_t turn = self->hot.turn + 1;
     message->number = number;
     message->cpu = (uint16_t)self->hot.cpu;
     message->carries = carries;
     __atomic_store_n(&message->turn, turn, __ATOMIC_RELEASE);
     self->hot.turn = turn + 1;
+}
+
+/* True if the app has answered, and the answer may be taken. */
+static inline bool await_answer(trts_thread *self, nsgx_hot_message *message) {
+    const uint32_t turn = self->hot.turn - 1;
 
     for (uint64_t end = 0;;) {
         for (int poll = 0; poll < 24; poll++) {
-            if (__atomic_load_n(&message->turn, __ATOMIC_ACQUIRE) != turn)
+            if (__atomic_load_n(&message->turn, __ATOMIC_ACQUIRE) != turn) {
+                /* Taking the line for the next message overlaps with the work in between. */
+                __asm__ volatile("prefetchw %0" : : "m"(*message));
                 return is_ready();
+            }
             __builtin_ia32_pause();
         }
         const uint64_t now = read_clock(self);
@@ -82,7 +89,8 @@ static inline bool exchange(trts_thread *self, nsgx_hot_message *message, int32_
 static inline sgx_status_t call_and_wait(trts_thread *self, nsgx_hot_message *message, int32_t index,
                                          bool carries) {
     message->value = (uint32_t)(self->ecall_rsp - trts_ssa(self)->ursp);
-    if (exchange(self, message, index, carries) && READ_ONCE(message->number) == NSGX_ENTRY_OCALL_RETURN)
+    hand_over(self, message, index, carries);
+    if (await_answer(self, message) && READ_ONCE(message->number) == NSGX_ENTRY_OCALL_RETURN)
         return (sgx_status_t)READ_ONCE(message->value);
     return trts_await_ocall(index, NSGX_EXIT_PARKED, NULL);
 }
@@ -101,33 +109,33 @@ __attribute__((weak)) sgx_status_t sgx_ocall_switchless(unsigned int index, void
     return trts_has_ocall(index) ? trts_make_hot_ocall((int32_t)index, ms) : SGX_ERROR_INVALID_FUNCTION;
 }
 
-static inline sgx_status_t call_with_copy(trts_thread *self, int32_t index, void *ms, size_t size,
-                                          size_t reply_size) {
+void *nsgx_hot_begin(size_t size) {
+    trts_thread *self = trts_self();
     nsgx_channel *channel = channel_of(self);
-    const bool carries = size <= NSGX_CARRIED_SIZE && is_heard(self, channel);
-    void *shared = carries ? channel->message.carried : sgx_ocalloc(size);
-    if (!shared)
-        return SGX_ERROR_OUT_OF_MEMORY;
-    memcpy(shared, ms, size);
-    const sgx_status_t status =
-        carries ? call_and_wait(self, &channel->message, index, true) : trts_make_hot_ocall(index, shared);
-    if (status == SGX_SUCCESS)
-        memcpy(ms, shared, reply_size);
-    /* The caller must use the copy, not read the original again. */
-    __asm__ volatile("" : : "r"(ms) : "memory");
-    return status;
+    return size <= NSGX_CARRIED_SIZE && is_heard(self, channel) ? channel->message.carried
+                                                                : sgx_ocalloc(size);
 }
 
-sgx_status_t nsgx_hot_ocall(unsigned int index, void *ms, size_t size, size_t reply_size) {
-    return trts_has_ocall(index) ? call_with_copy(trts_self(), (int32_t)index, ms, size, reply_size)
-                                 : SGX_ERROR_INVALID_FUNCTION;
+static inline sgx_status_t end_hot_call(int32_t index, void *shared) {
+    trts_thread *self = trts_self();
+    nsgx_channel *channel = self->hot.channel;
+    return channel && shared == channel->message.carried ? call_and_wait(self, &channel->message, index, true)
+                                                         : trts_make_hot_ocall(index, shared);
+}
+
+sgx_status_t nsgx_hot_end(unsigned int index, void *shared) {
+    return trts_has_ocall(index) ? end_hot_call((int32_t)index, shared) : SGX_ERROR_INVALID_FUNCTION;
 }
 
 sgx_status_t nsgx_call_service(int service, void *ms, size_t size) {
-    trts_thread *self = trts_self();
-    const uint64_t rsp = trts_ssa(self)->ursp;
-    const sgx_status_t status = call_with_copy(self, service, ms, size, size);
-    trts_ssa(self)->ursp = rsp;
+    nsgx_ssa_gpr *ssa = trts_ssa(trts_self());
+    const uint64_t rsp = ssa->ursp;
+    void *shared = nsgx_hot_begin(size);
+    const sgx_status_t status =
+        shared ? end_hot_call(service, memcpy(shared, ms, size)) : SGX_ERROR_OUT_OF_MEMORY;
+    ssa->ursp = rsp;
+    if (status == SGX_SUCCESS)
+        trts_copy_in(ms, shared, size);
     return status;
 }
 
@@ -137,7 +145,9 @@ bool trts_await_hot_ecall(trts_thread *self, sgx_status_t status, int32_t *entry
         return false;
     nsgx_hot_message *message = &channel->message;
     message->rsi = status;
-    if (!exchange(self, message, NSGX_EXIT_RETURN, false))
+    hand_over(self, message, NSGX_EXIT_RETURN, false);
+    trts_reset_floating_point();
+    if (!await_answer(self, message))
         trts_exit(NSGX_EXIT_PARKED, 0);
     *entry = READ_ONCE(message->number);
     if (*entry < 0)

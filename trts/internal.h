@@ -92,6 +92,13 @@ static inline uint64_t trts_leaf(uint64_t leaf, uint64_t first, uint64_t second,
     return result;
 }
 
+/* Every ECALL starts with the default rounding and exception masks. */
+static inline void trts_reset_floating_point(void) {
+    const uint32_t default_mxcsr = 0x1f80;
+    const uint16_t default_x87_control = 0x37f;
+    __asm__ volatile("ldmxcsr %0; fldcw %1" : : "m"(default_mxcsr), "m"(default_x87_control));
+}
+
 static inline bool trts_set_pages(uint64_t address, uint64_t size, uint64_t flags) {
     return trts_leaf(NSGX_LEAF_SET_PAGES, address, size, flags) == NSGX_LEAF_OK;
 }
@@ -111,7 +118,18 @@ bool trts_copy_in(void *copy, const void *untrusted, size_t size);
 
 /* calls.c */
 TRTS_NORETURN void trts_exit(int64_t rdi, uint64_t rsi);
-bool trts_has_ocall(uint32_t index);
+/* sgx_edger8r writes this, maybe with default visibility. */
+#pragma GCC visibility push(default)
+extern const struct {
+    size_t ocall_count;
+    uint8_t allowed[]; /* by OCALL, then by ECALL */
+} g_dyn_entry_table;
+#pragma GCC visibility pop
+
+static inline bool trts_has_ocall(uint32_t index) {
+    return index < g_dyn_entry_table.ocall_count || (int)index == NSGX_EXIT_PAGES_ALLOC ||
+           (int)index == NSGX_EXIT_PAGES_MODIFY;
+}
 /* Stays outside, for OCALL `index`, from an exit with that RDI and RSI until the OCALL returns. */
 sgx_status_t trts_await_ocall(int32_t index, int32_t rdi, void *rsi);
 

@@ -170,7 +170,7 @@ inline Message Cell::exchange(Port &port, const Message &request, bool runs_encl
     if (port.channel().awaits_answer()) {
         port.channel().answer(request);
         const Message reply = await_reply(port, runs_enclave);
-        if (reply.kind != NSGX_REPLY_EXIT || static_cast<int32_t>(reply.values[0]) != NSGX_EXIT_PARKED)
+        if (!is_parking(reply))
             return reply;
     }
     if (!port.post(request))

@@ -32,6 +32,11 @@ public:
     uint64_t pages_lent() const { return lender_ ? lender_->pages_lent() : 0; }
     Mapping take_shared_heap() { return placement_.take_shared_heap(); }
 
+    /// Whether a crossing has nothing to do: the cell lives, and no page is lent.
+    bool needs_no_care() const {
+        return !ended_.load(std::memory_order_relaxed) && !(lender_ && lender_->has_loans());
+    }
+
     /// Gives that TCS a thread and that slot, and returns the port to it.
     Port start_thread(uint64_t slot, uint64_t tcs_address);
 

@@ -5,7 +5,6 @@
 #include "cell/bell.h"
 #include "urts/message.hpp"
 
-#include <cstring>
 #include <utility>
 
 namespace nsgx {
@@ -55,15 +54,26 @@ public:
             return {};
         awaits_answer_ = true;
         enclave_cpu_ = NSGX_READ_ONCE(message.cpu);
-        return {NSGX_READ_ONCE(message.carries) ? reply_hot_carried : reply_hot,
-                {static_cast<uint64_t>(NSGX_READ_ONCE(message.number)), NSGX_READ_ONCE(message.rsi),
+        // Taking the line for the answer overlaps with serving the call.
+        __asm__ volatile("prefetchw %0" : : "m"(message));
+        // A nested call may overwrite a carried `ms`, but a bridge has read its arguments by then.
+        const bool carries = NSGX_READ_ONCE(message.carries);
+        return {carries ? reply_hot_carried : reply_hot,
+                {static_cast<uint64_t>(NSGX_READ_ONCE(message.number)),
+                 carries ? reinterpret_cast<uint64_t>(message.carried) : NSGX_READ_ONCE(message.rsi),
                  NSGX_READ_ONCE(message.value)}};
     }
 
-    /// The bridge works on a copy of a carried `ms`, since a nested call would use the same line.
-    using Carried = std::array<uint64_t, NSGX_CARRIED_SIZE / sizeof(uint64_t)>;
-    void copy_out(Carried &ms) const { std::memcpy(ms.data(), shared_->message.carried, sizeof ms); }
-    void copy_back(const Carried &ms) const { std::memcpy(shared_->message.carried, ms.data(), sizeof ms); }
+    /// Polls briefly for a message. False too if calls were posted, which come first.
+    bool glimpse_message() const {
+        const nsgx_watch message = message_watch(), posted = posted_watch();
+        for (int poll = 0; poll < 32; poll++) {
+            if (nsgx_any_changed(&message, 1))
+                return !nsgx_any_changed(&posted, 1);
+            __builtin_ia32_pause();
+        }
+        return false;
+    }
 
     /// Passes on an ECALL or an OCALL's return. For anything else, has the enclave park.
     void answer(const Message &request) {

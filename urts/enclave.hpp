@@ -76,8 +76,9 @@ private:
     void make_slots(const Image &image);
     Slot *make_dynamic_slot();
     [[noreturn]] void fail_out_of_slots();
-    sgx_status_t serve_ocall(Slot &slot, const Message &reply, const OcallTable *table, uint64_t ms);
-    sgx_status_t run_ocall(Slot &slot, int index, const OcallTable *table, void *ms);
+    sgx_status_t serve_ocall(Slot &slot, const Message &reply, const OcallTable *table);
+    sgx_status_t serve_own_ocall(Slot &slot, int index, void *ms);
+    Message enter(Slot &slot, int entry, uint64_t argument);
     sgx_status_t serve_channel(Slot &slot, int index, void *ms);
     sgx_status_t serve_service(Slot &slot, int service, void *ms);
     template <typename Step>

@@ -25,10 +25,38 @@ private:
     std::atomic<uint32_t> &now_;
 };
 
+/// Copied whole, a message would live in memory, and its wide loads would stall on the narrow stores.
+Message in_registers(const Message &message) {
+    return {message.kind, {message.values[0], message.values[1], message.values[2]}};
+}
+
+[[gnu::cold]] sgx_status_t refuse(const std::string &enclave, int index, const char *fault,
+                                  sgx_status_t status) {
+    log(Audience::asked, format("{} made OCALL {}{}", enclave, index, fault));
+    return status;
+}
+
 } // namespace
 
+/// As Cell::run. While HotCalls come back to back and nothing is lent, every cycle here adds to their cost.
+[[gnu::always_inline]] inline Message Enclave::enter(Slot &slot, int entry, uint64_t argument) {
+    const auto request = [&]() -> Message {
+        return {NSGX_REQUEST_ENTER, {static_cast<uint64_t>(entry), argument, slot.stack}};
+    };
+    Channel &channel = slot.port.channel();
+    if (channel.awaits_answer() && slot.port.is_apart() && cell_->needs_no_care()) {
+        channel.answer(request());
+        if (channel.glimpse_message() && cell_->needs_no_care())
+            return channel.take_message();
+        const Message reply = cell_->run_on(slot.port);
+        if (!is_parking(reply))
+            return in_registers(reply);
+    }
+    return in_registers(cell_->run(slot.port, request()));
+}
+
 template <typename Step>
-inline Message Enclave::step_inside(Slot &slot, Step &&step) {
+[[gnu::always_inline]] inline Message Enclave::step_inside(Slot &slot, Step &&step) {
     slot.is_inside.store(true, std::memory_order_relaxed);
     try {
         const Message reply = step();
@@ -62,15 +90,13 @@ sgx_status_t Enclave::call(Slot &slot, int entry, const OcallTable *table, uint6
 
     const uint64_t top = slot.stack;
     for (;;) {
-        Message reply = step_inside(slot, [&] {
-            return cell_->run(slot.port,
-                              {NSGX_REQUEST_ENTER, {static_cast<uint64_t>(entry), argument, slot.stack}});
-        });
+        Message reply = step_inside(
+            slot, [&]() __attribute__((always_inline)) { return enter(slot, entry, argument); });
         while (reply.kind == reply_posted) {
             slot.serves_posted_call = true;
-            serve_ocall(slot, reply, table, reply.values[1]);
+            serve_ocall(slot, reply, table);
             slot.serves_posted_call = false;
-            reply = step_inside(slot, [&] { return cell_->run_on(slot.port); });
+            reply = step_inside(slot, [&] { return in_registers(cell_->run_on(slot.port)); });
         }
 
         const bool is_hot = reply.kind >= reply_hot;
@@ -82,20 +108,14 @@ sgx_status_t Enclave::call(Slot &slot, int entry, const OcallTable *table, uint6
         // A nested ECALL goes below what sgx_ocalloc handed out.
         slot.stack = std::clamp(is_hot ? top - reply.values[2] : reply.values[2], slot.stack_limit, top);
         slot.lowest_stack = std::min(slot.lowest_stack, slot.stack);
-        if (reply.kind == reply_hot_carried) {
-            alignas(16) Channel::Carried ms;
-            slot.port.channel().copy_out(ms);
-            argument = serve_ocall(slot, reply, table, reinterpret_cast<uint64_t>(&ms));
-            slot.port.channel().copy_back(ms);
-        } else {
-            argument = serve_ocall(slot, reply, table, reply.values[1]);
-        }
+        argument = serve_ocall(slot, reply, table);
         entry = NSGX_ENTRY_OCALL_RETURN;
     }
 }
 
-inline sgx_status_t Enclave::serve_ocall(Slot &slot, const Message &reply, const OcallTable *table,
-                                         uint64_t ms) {
+[[gnu::always_inline]] inline sgx_status_t Enclave::serve_ocall(Slot &slot, const Message &reply,
+                                                                const OcallTable *table) {
+    const uint64_t ms = reply.values[1];
     const auto index = static_cast<int>(reply.values[0]);
     if (counts_)
         counts_->count_ocall(index, reply.kind == reply_posted ? CallCounts::posted
@@ -103,31 +123,27 @@ inline sgx_status_t Enclave::serve_ocall(Slot &slot, const Message &reply, const
                                                                : CallCounts::ordinary);
     // An app that lends nothing does not trust the enclave to name its memory either.
     if (ms != 0 && reply.kind <= reply_hot && cell_->confines_enclave() &&
-        !overlap({ms, 1}, {slot.stack_limit, cell_->placement().area().slot_size})) {
-        log(Audience::asked,
-            format("{} made OCALL {} with arguments outside the marshalling buffer", name_, index));
-        return SGX_ERROR_INVALID_PARAMETER;
-    }
+        !overlap({ms, 1}, {slot.stack_limit, cell_->placement().area().slot_size}))
+        return refuse(name_, index, " with arguments outside the marshalling buffer",
+                      SGX_ERROR_INVALID_PARAMETER);
     slot.open_ocalls++;
-    const sgx_status_t status = run_ocall(slot, index, table, reinterpret_cast<void *>(ms));
+    const sgx_status_t status = table && static_cast<size_t>(index) < table->count
+                                    ? (&table->bridges[0])[index](reinterpret_cast<void *>(ms))
+                                    : serve_own_ocall(slot, index, reinterpret_cast<void *>(ms));
     slot.open_ocalls--;
     if (inherited_)
         check_usable();
     return status;
 }
 
-inline sgx_status_t Enclave::run_ocall(Slot &slot, int index, const OcallTable *table, void *ms) {
+sgx_status_t Enclave::serve_own_ocall(Slot &slot, int index, void *ms) {
     if (index == NSGX_EXIT_OPEN_CHANNEL || index == NSGX_EXIT_REWIND)
         return serve_channel(slot, index, ms);
     if (index >= NSGX_SERVICE_FIRST && index < NSGX_SERVICE_END)
         return serve_service(slot, index, ms);
     if (index < 0)
         return serve_builtin_ocall(*this, index, ms);
-    if (!table || static_cast<size_t>(index) >= table->count) {
-        log(Audience::asked, format("{} made OCALL {}, which the app does not have", name_, index));
-        return SGX_ERROR_INVALID_FUNCTION;
-    }
-    return (&table->bridges[0])[index](ms);
+    return refuse(name_, index, ", which the app does not have", SGX_ERROR_INVALID_FUNCTION);
 }
 
 sgx_status_t Enclave::end_by_crash(Slot &slot, const Message &reply) {

@@ -38,6 +38,9 @@ public:
     /// Whether the enclave thread is still polling its channel.
     bool finds_it_polling() const { return channel_.awaits_answer() && !has_rung(); }
 
+    /// Whether the two threads were last seen on different CPUs.
+    bool is_apart() const { return cell_cpu_ != waiter_.cpu; }
+
     /// These three return whether there is a reply.
     bool poll() {
         return channel_ ? poll_all() : nsgx_bell_poll(&mailbox_->to_app, answered_, &waiter_, cell_cpu_);
@@ -67,6 +70,7 @@ public:
             const bool rung = has_rung();
             const nsgx_watch message = channel_.message_watch(), posted = channel_.posted_watch();
             const bool has_message = nsgx_any_changed(&message, 1);
+
             if (nsgx_any_changed(&posted, 1))
                 return channel_.take_posted();
             if (has_message || !rung) {

@@ -27,3 +27,16 @@ uint64_t make_ocalls(int kind, uint64_t count) {
             return 0;
     return sum;
 }
+
+/* The same, timing each as the floor is timed. */
+uint64_t time_ocalls(int kind, double *cycles, uint64_t count) {
+    uint64_t sum = 0;
+    for (uint64_t call = 0; call < count; call++) {
+        unsigned cpu = 0;
+        const uint64_t start = __builtin_ia32_rdtscp(&cpu);
+        if (make_one(kind, &sum) != SGX_SUCCESS)
+            return 0;
+        cycles[call] = (double)(__builtin_ia32_rdtscp(&cpu) - start);
+    }
+    return sum;
+}

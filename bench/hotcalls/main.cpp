@@ -12,8 +12,17 @@ namespace {
 
 uint64_t calls_seen = 0, text_seen = 0;
 
+double median_ocall(sgx_enclave_id_t enclave, ocall_kind kind, size_t count) {
+    std::vector<double> cycles(count);
+    uint64_t done = 0;
+    calls_seen = 0;
+    require(time_ocalls(enclave, &done, kind, cycles.data(), count), "an ECALL");
+    require(done == count && calls_seen == count, "OCALLs are missing");
+    return bench::median(std::move(cycles));
+}
+
 /// Elapsed cycles for each, until the last has been served.
-double ocall_cycles(sgx_enclave_id_t enclave, ocall_kind kind, size_t count) {
+double posted_cycles(sgx_enclave_id_t enclave, ocall_kind kind, size_t count) {
     uint64_t done = 0;
     calls_seen = text_seen = 0;
     const uint64_t start = __rdtsc();
@@ -66,7 +75,9 @@ void bench::run() {
                 });
     };
     const auto ocalls = [&](ocall_kind kind) {
-        return [=](const Side &side) { return ocall_cycles(side.enclave, kind, count); };
+        return [=](const Side &side) {
+            return (kind < POSTED ? median_ocall : posted_cycles)(side.enclave, kind, count);
+        };
     };
     const auto ecalls = [&](auto proxy) {
         return [=](const Side &side) {

@@ -303,6 +303,27 @@ TEST(HotCallStatistics, AreGivenAtExitAndForAFileWithoutTheListOfNames) {
     EXPECT_EQ(awaited.ordinary + awaited.hot, 2000);
 }
 
+TEST(HotCallSettings, WithASecondCpuTheyGoThroughTheChannel) {
+    cpu_set_t allowed{};
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < 2)
+        GTEST_SKIP() << "there is one CPU";
+    const std::string text = statistics_of([] {
+        // The cell starts on the first CPU and stays there, and this thread then moves to the second.
+        cpu_set_t others{};
+        sched_getaffinity(0, sizeof others, &others);
+        keep_to_cpus(1);
+        const test::Enclave enclave(NSGX_ENCLAVE_HOT_ENCLAVE);
+        CPU_CLR(sched_getcpu(), &others);
+        sched_setaffinity(0, sizeof others, &others);
+        int line = 0;
+        for (uint64_t number = 0, error = 0; number < 10000; number++)
+            line += count_in(enclave, &error, 0, number);
+        return line != 0 || count_out(enclave, &line, 0, 10000, 1) != SGX_SUCCESS;
+    });
+    EXPECT_GT(counts_of(text, "OCALL take_number").hot, 0) << text;
+    EXPECT_GT(counts_of(text, "ECALL count_in").hot, 0);
+}
+
 TEST(HotCallSettings, OneCpuOrTheSwitchMakesThemOrdinary) {
     const auto count = [] {
         const test::Enclave enclave(NSGX_ENCLAVE_HOT_ENCLAVE);
