@@ -1,6 +1,7 @@
 // nsgx info. It reaches a monitor as an app would, so that what it prints is what an app would get.
 #include "abi/level.h"
 #include "cli/commands.hpp"
+#include "cli/occlum_info.hpp"
 #include "support/error.hpp"
 #include "urts/backend.hpp"
 #include "urts/monitor_client.hpp"
@@ -63,16 +64,7 @@ void print_protection(nsgx_level level) {
     print("Debug enclaves", "level `none`, with keys of their own");
 }
 
-} // namespace
-
-int run_info(int argc, char **argv) {
-    if (argc > 1) {
-        const bool wants_help = argv[1] == std::string_view("--help") || argv[1] == std::string_view("-h");
-        if (!wants_help)
-            std::fprintf(stderr, "nsgx info: unexpected '%s'\n", argv[1]);
-        std::fputs("usage: nsgx info\n", wants_help ? stdout : stderr);
-        return wants_help ? 0 : 2;
-    }
+int print_set_up() {
     print_machine();
     try {
         const std::unique_ptr<Backend> backend = open_backend();
@@ -108,6 +100,27 @@ int run_info(int argc, char **argv) {
         std::printf("\nEnclaves cannot run here: %s\n", error.what());
         return 1;
     }
+}
+
+} // namespace
+
+int run_info(int argc, char **argv) {
+    const std::string_view first = argc > 1 ? argv[1] : "";
+    if (argc == 1)
+        return print_set_up();
+    if (argc == 3 && first == "--occlum") {
+        const int status = print_set_up();
+        return print_occlum(argv[2]) ? status : 1;
+    }
+    const bool wants_help = first == "--help" || first == "-h";
+    if (first == "--occlum")
+        std::fputs("nsgx info: --occlum takes one folder\n", stderr);
+    else if (!wants_help)
+        std::fprintf(stderr, "nsgx info: unexpected '%s'\n", argv[1]);
+    std::fputs("usage: nsgx info [--occlum FOLDER]\n\n"
+               "  --occlum FOLDER  Also say what this installation or instance of Occlum lacks.\n",
+               wants_help ? stdout : stderr);
+    return wants_help ? 0 : 2;
 }
 
 } // namespace nsgx

@@ -75,7 +75,14 @@ void Blueprint::read_image() {
              image.elrange->image_address);
     runs_ = image.runs;
     sigstruct_ = image.metadata.sigstruct;
-    attributes_ = launch_attributes(image.metadata, request_.flags & NSGX_PLAN_DEBUG, platform_attributes());
+    sgx_misc_attribute_t offered = platform_attributes();
+    if (request_.flags & NSGX_PLAN_NO_PKRU) {
+        if (sigstruct_.attributes.xfrm & sigstruct_.attribute_mask.xfrm & SGX_XFRM_PKRU)
+            fail(SGX_ERROR_INVALID_ATTRIBUTE,
+                 "it demands protection keys, which Occlum is not offered; set `pkru` to 0 or 2");
+        offered.secs_attr.xfrm &= ~SGX_XFRM_PKRU;
+    }
+    attributes_ = launch_attributes(image.metadata, request_.flags & NSGX_PLAN_DEBUG, offered);
     plan_.image = {request_.image_address, image.metadata.enclave_size};
     plan_.range = {request_.image_address - image.image_offset(), image.range_size()};
     plan_.ssa_frame_size = image.metadata.ssa_frame_pages * NSGX_PAGE_SIZE;

@@ -4,6 +4,7 @@
 #include "abi/entry.h"
 #include "urts/call.hpp"
 #include "urts/cpu_features.hpp"
+#include "urts/interrupts.hpp"
 #include "urts/log.hpp"
 #include "urts/uncancellable.hpp"
 
@@ -72,6 +73,9 @@ Enclave::Enclave(const EnclaveSource &source)
     nsgx_monitor_request request{};
     request.kind = NSGX_MONITOR_LOAD_IMAGE;
     request.flags = debug_ ? NSGX_PLAN_DEBUG : 0;
+    // Given protection keys, Occlum runs programs with no access to key 0, which the cell's own pages have.
+    if (listen_for_interrupts)
+        request.flags |= NSGX_PLAN_NO_PKRU;
     std::memcpy(request.config_id, source.configuration.config_id, sizeof request.config_id);
     request.config_svn = source.configuration.config_svn;
     cell_ = std::make_unique<Cell>(place(image), image.threads.size(), request, source.file,

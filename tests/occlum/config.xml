@@ -1,0 +1,19 @@
+<!-- The shape that `occlum build` writes, but smaller. -->
+<EnclaveConfiguration>
+  <StackMaxSize>0x20000</StackMaxSize>
+  <StackMinSize>0x20000</StackMinSize>
+  <HeapInitSize>0x100000</HeapInitSize>
+  <HeapMinSize>0x100000</HeapMinSize>
+  <HeapMaxSize>0x1000000</HeapMaxSize>
+  <TCSNum>4</TCSNum>
+  <TCSMinPool>4</TCSMinPool>
+  <TCSMaxNum>64</TCSMaxNum>
+  <TCSPolicy>1</TCSPolicy>
+  <MiscSelect>1</MiscSelect>
+  <MiscMask>0</MiscMask>
+  <ReservedMemMinSize>0x100000</ReservedMemMinSize>
+  <ReservedMemInitSize>0x100000</ReservedMemInitSize>
+  <ReservedMemMaxSize>0x100000</ReservedMemMaxSize>
+  <ReservedMemExecutable>1</ReservedMemExecutable>
+  <PKRU>2</PKRU>
+</EnclaveConfiguration>
