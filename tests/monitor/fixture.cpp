@@ -125,11 +125,11 @@ bool RawClient::send(int socket, const void *message, size_t size, int file) {
     return sendmsg(socket, &header, MSG_NOSIGNAL) >= 0;
 }
 
-nsgx_monitor_reply RawClient::receive(int socket) {
+nsgx_monitor_reply RawClient::receive(int socket, int flags) {
     nsgx_monitor_reply reply{};
-    ssize_t size = recv(socket, &reply, sizeof reply, 0);
+    ssize_t size = recv(socket, &reply, sizeof reply, flags);
     if (size < 0 && errno == ECONNRESET)
-        size = recv(socket, &reply, sizeof reply, 0);
+        size = recv(socket, &reply, sizeof reply, flags);
     if (size != sizeof reply)
         reply.status = SGX_ERROR_NETWORK_FAILURE;
     return reply;

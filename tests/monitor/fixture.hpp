@@ -75,7 +75,7 @@ public:
 
     static bool send(int socket, const void *message, size_t size, int file = -1);
     /// Drops any descriptors. SGX_ERROR_NETWORK_FAILURE stands for a closed socket.
-    static nsgx_monitor_reply receive(int socket);
+    static nsgx_monitor_reply receive(int socket, int flags = 0);
 
 private:
     std::vector<int> files_;

@@ -176,6 +176,26 @@ TEST_F(Limits, LetNoStalledClientHoldUpAnother) {
     expect_served(0);
 }
 
+TEST_F(Limits, OnRequestsCountDescriptorsThatWereNeverTaken) {
+    start({"--max-enclaves", "8"});
+    for (const int flags : {0, int{MSG_PEEK}}) {
+        RawClient client(socket);
+        bool is_full = false;
+        for (int tries = 0, loaded = 0; tries < 800 && loaded < 80 && !is_full; tries++) {
+            const int channel = client.load(tenant);
+            const nsgx_monitor_reply reply = RawClient::receive(channel, flags);
+            is_full = std::string_view(reply.text).ends_with("72 requests in progress");
+            loaded += reply.status == SGX_SUCCESS;
+            shutdown(channel, SHUT_WR);
+            while (flags == 0 && RawClient::receive(channel).status != SGX_ERROR_NETWORK_FAILURE)
+                continue;
+        }
+        EXPECT_EQ(is_full, flags == MSG_PEEK);
+        expect_served(alice);
+    }
+    EXPECT_TRUE(test::eventually([&] { return status_of(service->pid(), "Threads") == 1; }));
+}
+
 /// A loopback socket with unsent data, whose last `close` waits for a minute.
 int slow_to_close(std::vector<int> &peers) {
     sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};

@@ -205,8 +205,9 @@ TEST_F(Service, QuotesThroughTheAesmShim) {
         ASSERT_GT(size, NSGX_QUOTE_SIZE);
         test::write_file(file, answer.substr(size - NSGX_QUOTE_SIZE, NSGX_QUOTE_SIZE));
     });
-    const test::Outcome verdict = test::run({NSGX_SDK "/bin/nsgx-verify", "quote", file, "--allow-simulated",
-                                             "--any-enclave", "--minimum-level", "service"});
+    const std::string verifier = NSGX_SDK "/bin/nsgx-verify";
+    const test::Outcome verdict = test::run(
+        {verifier, "quote", file, "--allow-simulated", "--any-enclave", "--minimum-level", "service"});
     EXPECT_EQ(verdict.status, 0) << verdict.output << verdict.errors;
 }
 
