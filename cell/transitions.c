@@ -108,7 +108,7 @@ void cell_serve(cell_thread *thread, cell_message request) {
             continue;
         }
         if (NSGX_READ_ONCE(thread->tcs_is_current) || load_tcs(thread)) {
-            if (!cell_has(NSGX_PLAN_RAW | NSGX_PLAN_DEVICE)) {
+            if (__builtin_expect(!cell_has(NSGX_PLAN_RAW | NSGX_PLAN_DEVICE), 1)) {
                 if (takes_entry(thread, &request))
                     enter(thread, request.values[0], request.values[1]);
             } else if (cell_has(NSGX_PLAN_RAW)) {

@@ -2,6 +2,7 @@
 
 #include "abi/driver.h"
 #include "support/error.hpp"
+#include "urts/interrupts.hpp"
 #include "urts/shared_backend.hpp"
 
 #include <fcntl.h>
@@ -193,6 +194,9 @@ private:
 } // namespace
 
 std::unique_ptr<Backend> open_device_backend(const std::string &path) {
+    if (listen_for_interrupts)
+        fail(SGX_ERROR_FEATURE_NOT_SUPPORTED, "NSGX_MODE=device cannot run Occlum, since the driver passes "
+                                              "no exception or interrupt to an enclave");
     return std::make_unique<DeviceBackend>(path);
 }
 

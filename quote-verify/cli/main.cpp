@@ -42,6 +42,11 @@ ExitStatus refuse_as_malformed(const char *cause, const Options &options) {
 
 Judgement verify(const Options &options, ByteView evidence) {
     Judgement result{};
+    nsgx_claims_t claims;
+    nsgx_finding_t problem;
+    nsgx_tpm_claims_t unverified;
+    nsgx_inspect_evidence_ex(evidence.data(), evidence.size(), &claims, &problem, &unverified);
+    result.names_tpm = unverified.has_tpm != 0;
     const Policy &policy = options.policy;
     const auto verifier =
         options.command == Command::quote ? nsgx_verify_quote_ex : nsgx_verify_tls_certificate_ex;

@@ -39,8 +39,7 @@ constexpr std::array<Wording, 5> verdicts{{
      "ACCEPTED under a TPM root: it vouches for how the machine booted, and does not keep out the host."},
 }};
 
-const char *advice_for(nsgx_check_t check, const nsgx_result_t &result) {
-    const bool is_tpm = std::string_view(result.findings[NSGX_CHECK_ROOT].detail).starts_with("a TPM");
+const char *advice_for(nsgx_check_t check, bool is_tpm) {
     if (is_tpm && check == NSGX_CHECK_CHAIN)
         return "--tpm-key or --tpm-ca names a key to trust; --cert gives certificates.";
     if (is_tpm && check == NSGX_CHECK_MEASUREMENT)
@@ -223,8 +222,8 @@ std::string result_text(const Judgement &result) {
         if (finding.outcome != NSGX_FAILED)
             continue;
         failed += format("{}{}", failed.empty() ? "" : ", ", nsgx_check_name(check));
-        if (advice_for(check, result) != nullptr)
-            text += format("{:<25}{}\n", "", advice_for(check, result));
+        if (advice_for(check, result.names_tpm) != nullptr)
+            text += format("{:<25}{}\n", "", advice_for(check, result.names_tpm));
     }
     if (result.verdict != NSGX_REFUSED)
         return format("{}\n{}\n{}\n", text, claims_text(result.claims, result.tpm),

@@ -8,6 +8,7 @@ namespace nsgx {
 
 struct Judgement : nsgx_result_t {
     nsgx_tpm_claims_t tpm;
+    bool names_tpm; ///< as its root, whether or not it was accepted
 };
 
 /// What nsgx-verify prints, for people or as JSON.

@@ -49,6 +49,7 @@ TEST_F(Tpm, AQuoteIsAcceptedForThePinnedKeyAndBootOnly) {
                 Says(1, key + " is not pinned"));
     EXPECT_THAT(verify(quote, {"--tpm-key", key, "--pcr", "23=" + key}), Says(2, "does not record the boot"));
     EXPECT_THAT(verify(quote, {"--tpm-key", key, "--pcr", "7=12"}), Says(2, "64 hexadecimal digits"));
+    EXPECT_THAT(verify(quote, {}), Says(1, "--tpm-key or --tpm-ca names"));
     EXPECT_THAT(verify(quote, {"--pcr", "7=" + key}), Says(2, "needs --tpm-key"));
 
     tpm->reboot();
