@@ -1,4 +1,5 @@
 /* The C allocation functions. An enclave may replace them, so they never call each other by name. */
+#include "tlibs/libc/fatal.h"
 #include "tlibs/libc/heap/cache.h"
 
 #include <errno.h>
@@ -62,12 +63,12 @@ static inline struct chunk *chunk_in_use(void *memory) {
     struct chunk *chunk = chunk_at(memory, -(ptrdiff_t)CHUNK_HEADER_SIZE);
     size_t offset = (uintptr_t)chunk - nsgx_heap.base;
     if (offset >= nsgx_heap.size || (uintptr_t)memory % CHUNK_ALIGNMENT != 0)
-        nsgx_abort("free of a pointer that malloc did not return");
+        nsgx_abort_with("free of a pointer that malloc did not return", NULL);
     size_t size = chunk_size(chunk);
     if (!(chunk->header & IN_USE) || size < SMALLEST_CHUNK || size > nsgx_heap.size - offset)
-        nsgx_abort("double free, or free of a pointer that malloc did not return");
+        nsgx_abort_with("double free, or free of a pointer that malloc did not return", NULL);
     if (chunk->cache_mark == cache_mark(chunk))
-        nsgx_abort("double free");
+        nsgx_abort_with("double free", NULL);
     return chunk;
 }
 

@@ -1,4 +1,5 @@
 #include "tlibs/posix/private/encrypted.h"
+#include "tlibs/posix/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -159,6 +160,8 @@ long nsgx_encrypted_make_writable(struct encrypted_file *file) {
     if (!error)
         error = lock_out_others(file, LOCK_EX);
     file->content.writable = !error;
+    /* These would otherwise end the launcher at once, and with it what is not stored yet. */
+    nsgx_mirror_blocking(SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGQUIT) | SIGNAL_BIT(SIGTERM));
     return error;
 }
 

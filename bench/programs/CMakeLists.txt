@@ -1,0 +1,13 @@
+nsgx_add_program(sqlite_program SOURCES sqlite_work.c POLICY policy.json)
+nsgx_add_program(empty_program SOURCES empty.c)
+add_executable(sqlite_native sqlite_work.c)
+add_executable(empty_native empty.c)
+
+# The same archive on both sides.
+find_library(SQLITE_ARCHIVE libsqlite3.a REQUIRED)
+target_link_libraries(sqlite_program PRIVATE "${SQLITE_ARCHIVE}")
+target_link_libraries(sqlite_native PRIVATE "${SQLITE_ARCHIVE}" m)
+
+nsgx_benchmark(programs SOURCES programs.cpp)
+add_dependencies(bench_programs sqlite_program empty_program sqlite_native empty_native)
+target_compile_definitions(bench_programs PRIVATE PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,0 +1,25 @@
+# Ordinary programs in an enclave: the compiler, the launcher, the private places and the samples.
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+set(key "${PROJECT_SOURCE_DIR}/data/sealing/signing-key.pem")
+nsgx_add_program(actor SOURCES actor.c KEY "${key}")
+nsgx_add_program(file_walk SOURCES file_walk.c POLICY file_tool.json KEY "${key}")
+nsgx_add_program(file_tool SOURCES file_tool.c POLICY file_tool.json KEY "${key}")
+foreach(name IN ITEMS actor file_walk)
+    add_executable(native_${name} ${name}.c)
+    set_target_properties(native_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY native)
+endforeach()
+add_library(glibc_user STATIC glibc_user.c)
+target_compile_options(glibc_user PRIVATE -O2 -fPIE -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+
+set(parts launcher compiler places)
+set(environment "TEST_SDK=${NestedSGX_SDK_DIR}" "TEST_PROGRAMS=${CMAKE_CURRENT_BINARY_DIR}")
+if(TARGET encrypted_sqlite AND TARGET https_server)
+    list(APPEND parts samples)
+    list(APPEND environment "TEST_SQLITE=$<TARGET_FILE:encrypted_sqlite>" "TEST_SERVER=$<TARGET_FILE:https_server>")
+endif()
+foreach(part IN LISTS parts)
+    add_test(NAME Programs.${part} COMMAND Python3::Interpreter -B -m unittest --verbose test_${part}
+        WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+    set_tests_properties(Programs.${part} PROPERTIES TIMEOUT 240 ENVIRONMENT "${environment}")
+endforeach()
