@@ -146,7 +146,10 @@ bool trts_await_hot_ecall(trts_thread *self, sgx_status_t status, int32_t *entry
     nsgx_hot_message *message = &channel->message;
     message->rsi = status;
     hand_over(self, message, NSGX_EXIT_RETURN, false);
+    /* The next ECALL's preparations, while the app has the turn. */
     trts_reset_floating_point();
+    if (!self->tls_is_live)
+        trts_start_tls(self);
     if (!await_answer(self, message))
         trts_exit(NSGX_EXIT_PARKED, 0);
     *entry = READ_ONCE(message->number);

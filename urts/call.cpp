@@ -121,7 +121,8 @@ void Call::begin() {
 
 Call::~Call() {
     thread_->innermost = outer_;
-    thread_->staged.erase(thread_->staged.begin() + first_staged_, thread_->staged.end());
+    if (thread_->staged.size() != first_staged_)
+        thread_->staged.resize(first_staged_);
     slot_->stack = stack_;
     if (next_state_ != Slot::busy)
         enclave_->release_slot(*slot_, slot_->open_ocalls == 0 ? next_state_ : Slot::abandoned);

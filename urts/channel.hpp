@@ -55,11 +55,13 @@ public:
         awaits_answer_ = true;
         enclave_cpu_ = NSGX_READ_ONCE(message.cpu);
         // Taking the line for the answer overlaps with serving the call.
-        __asm__ volatile("prefetchw %0" : : "m"(message));
+        const int32_t number = NSGX_READ_ONCE(message.number);
+        if (number != NSGX_EXIT_RETURN)
+            __asm__ volatile("prefetchw %0" : : "m"(message));
         // A nested call may overwrite a carried `ms`, but a bridge has read its arguments by then.
         const bool carries = NSGX_READ_ONCE(message.carries);
         return {carries ? reply_hot_carried : reply_hot,
-                {static_cast<uint64_t>(NSGX_READ_ONCE(message.number)),
+                {static_cast<uint64_t>(number),
                  carries ? reinterpret_cast<uint64_t>(message.carried) : NSGX_READ_ONCE(message.rsi),
                  NSGX_READ_ONCE(message.value)}};
     }

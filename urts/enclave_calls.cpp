@@ -101,7 +101,7 @@ sgx_status_t Enclave::call(Slot &slot, int entry, const OcallTable *table, uint6
 
         const bool is_hot = reply.kind >= reply_hot;
         if (reply.kind != NSGX_REPLY_EXIT && !is_hot)
-            return end_by_crash(slot, reply);
+            return end_by_crash(slot, in_registers(reply));
         if (static_cast<int>(reply.values[0]) == NSGX_EXIT_RETURN)
             return static_cast<sgx_status_t>(reply.values[1]);
 

@@ -14,11 +14,12 @@ public:
     nsgx_mailbox &mailbox() const { return *mailbox_; }
     Channel &channel() { return channel_; }
 
-    /// Starts taking the mailbox's line from the cell's CPU. For just before a post, or the cell takes it
-    /// back.
+    /// Starts taking the next request's line from the cell's CPU. For just before a post, or the cell takes
+    /// it back.
     void prepare() const {
-        if (!channel_.awaits_answer())
-            __asm__ volatile("prefetchw %0" : : "m"(mailbox_->kind));
+        __asm__ volatile("prefetchw %0"
+                         :
+                         : "m"(channel_.awaits_answer() ? channel_.shared().message.turn : mailbox_->kind));
     }
 
     /// False, with nothing posted, if the last reply no longer stands.
