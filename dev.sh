@@ -51,6 +51,26 @@ install() {
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+rust_needed=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' rust/Cargo.toml)
+
+has_rust() {
+    { cargo clippy --version && cargo fmt --version; } >/dev/null 2>&1 &&
+        printf '%s\n' "$rust_needed" "$(cargo --version | cut -d' ' -f2)" | sort -CV
+}
+
+# For the tests and benchmarks of rust/. The SDK itself needs no Rust.
+install_rust() {
+    PATH=$PATH:$HOME/.cargo/bin
+    if ! has_rust && grep -qsx ID=debian /etc/os-release; then
+        install rustc-web cargo-web rustfmt-web rust-web-clippy
+        # Ahead of any older toolchain, and of nothing else.
+        mkdir -p "$out/rust-tools"
+        ln -sf /usr/bin/{cargo,cargo-clippy,cargo-fmt,clippy-driver,rustc,rustdoc,rustfmt} "$out/rust-tools"
+        PATH=$out/rust-tools:$PATH
+    fi
+    has_rust || echo "To check rust/, install Rust $rust_needed or newer with clippy and rustfmt, as by rustup" >&2
+}
+
 # configure SOURCE FOLDER [OPTION...]
 configure() {
     cmake -S "$1" -B "$2" -G Ninja --log-level=NOTICE -Wno-dev "${@:3}" | { grep -v '^-- ' || true; }
@@ -73,6 +93,7 @@ build_on_sdk() {
 
 build_all() {
     install "${build_packages[@]}" "${test_packages[@]}"
+    install_rust
     build_sdk -DNSGX_UNIT_TESTS=ON -DNSGX_WERROR=ON
     build_on_sdk tests sdk-tests -DNSGX_WERROR=ON
 }
@@ -129,6 +150,8 @@ run_lint() {
     step "gofmt and go vet"
     tracked '*.go' | xargs -0 gofmt -d | awk '{ print } END { exit NR > 0 }'
     cmake --build "$out/sdk-tests" --target hosts_go_vet
+    step "rustfmt and clippy"
+    cmake --build "$out/sdk-tests" --target rust_lint
     step "clang-tidy"
     python3 cmake/tidy.py "$out" "$out/sdk-tests"
 }
@@ -147,6 +170,7 @@ run_benchmarks() {
         peer=$(realpath -m "$SGX_SDK")
         [[ -x $peer/bin/x64/sgx_edger8r ]] || { echo "SGX_SDK is no SDK: $peer has no bin/x64/sgx_edger8r" >&2 && exit 2; }
     fi
+    [[ " ${names[*]} " != *" rust "* ]] || install_rust
     build_sdk
     build_on_sdk bench benchmarks "-DNSGX_BENCHMARKS=$(IFS=';' && echo "${names[*]}")" "-DPEER_SDK=$peer" \
         "-DPEER_MODE=${SGX_MODE:-SIM}"

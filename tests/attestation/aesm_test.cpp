@@ -210,7 +210,7 @@ class Crates : public Aesm {
 protected:
     void SetUp() override {
         if (std::string_view(CARGO_PROGRAM).empty())
-            GTEST_SKIP() << "this needs cargo 1.88 or newer when the tests are configured";
+            GTEST_SKIP() << "this needs a recent cargo when the tests are configured";
         Aesm::SetUp();
     }
 };

@@ -1,0 +1,3 @@
+fn main() -> Result<(), nsgx_build::Error> {
+    nsgx_build::Enclave::from_package("counter.edl", "enclave").build()
+}

@@ -1,0 +1,3 @@
+fn main() -> Result<(), nsgx_build::Error> {
+    nsgx_build::enclave_bindings("../counter.edl")
+}
