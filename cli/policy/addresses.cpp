@@ -41,7 +41,7 @@ void parse_host(const std::string &text, nsgx_address_range &range) {
     std::ranges::copy(mapped_prefix, range.address);
     if (is_bracketed ? inet_pton(AF_INET6, host.substr(1, host.size() - 2).c_str(), range.address) != 1
                      : inet_pton(AF_INET, host.c_str(), range.address + sizeof mapped_prefix) != 1)
-        fail(invalid, "the host must be *, or a number such as 127.0.0.1, 10.0.0.0/8 or [::1]; "
+        fail(invalid, "the host must be *, or a number such as 127.0.0.1, 10.0.0.0/8, [::1] or [fd00::]/8; "
                       "a name would mean whatever the host said that it meant");
     range.prefix_bits = slash == text.npos ? 128
                                            : skipped + parse_number(text.substr(slash + 1), 128 - skipped,

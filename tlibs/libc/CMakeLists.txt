@@ -17,7 +17,7 @@ add_custom_target(nsgx_c_header_trees ALL DEPENDS c_headers.stamp)
 nsgx_header_tree(nsgx_tlibc_headers tlibc nsgx_c_header_trees)
 nsgx_header_tree(nsgx_posix_headers posix/tlibc nsgx_c_header_trees)
 
-add_library(nsgx_libc_core STATIC start.c thread_local.c fatal.c system_calls.c clock.c time.c cpuid.c
+add_library(nsgx_libc_core STATIC start.c thread_local.c fatal.c system_calls.c system_call_entry.S clock.c time.c cpuid.c
     sync/wait.c sync/lock.c sync/condition.c sync/shared_lock.c sync/sgx_thread.c
     string/string.c string/sse2.c string/avx2.c
     compat/checked_memory.c compat/checked_narrow.c compat/checked_wide.c compat/checked_format.c
@@ -38,9 +38,11 @@ set_property(SOURCE string/avx2.c APPEND PROPERTY COMPILE_OPTIONS -mavx2)
 
 execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-libgcc-file-name OUTPUT_VARIABLE libgcc
     OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_program(NSGX_OBJDUMP objdump REQUIRED)
 set(lib64 "${NSGX_SDK_DIR}/lib64")
 add_custom_command(OUTPUT "${lib64}/libsgx_tstdc.a" "${lib64}/libsgx_tcmalloc.a" "${lib64}/libsgx_pthread.a"
     COMMAND Python3::Interpreter -B "${NSGX_TLIBS_TOOLS}/c_library.py" --ar "${CMAKE_AR}" --output "${lib64}"
+        --objdump "${NSGX_OBJDUMP}"
         --musl "${NSGX_MUSL_ARCHIVE}" --libgcc "${libgcc}" --core $<TARGET_FILE:nsgx_libc_core>
         --heap $<TARGET_FILE:nsgx_libc_heap> --threads $<TARGET_FILE:nsgx_libc_threads>
     DEPENDS ${NSGX_TLIBS_TOOL_FILES} "${NSGX_MUSL_ARCHIVE}" "${libgcc}" nsgx_libc_core nsgx_libc_heap

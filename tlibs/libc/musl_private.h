@@ -28,7 +28,7 @@ struct musl_thread {
     void *dynamic_tls;
     struct musl_thread *previous;
     struct musl_thread *next;
-    uintptr_t unused1;
+    void (*system_call)(void); /* musl has this only on other processors; see system_call_entry.S */
     uintptr_t canary;
     int id; /* non-zero, for the owner of a stream's lock */
     int error_number;
@@ -36,6 +36,7 @@ struct musl_thread {
     struct musl_locale *locale;
     uintptr_t unused3[3];
 };
+_Static_assert(offsetof(struct musl_thread, system_call) == 0x20, "see system_call_detours.py");
 _Static_assert(offsetof(struct musl_thread, canary) == 0x28, "the compilers' ABI");
 _Static_assert(offsetof(struct musl_thread, locale) == 0xa8, "musl's layout");
 

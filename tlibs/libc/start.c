@@ -1,5 +1,6 @@
 /* The start and end of the library and of its threads, in place of musl's, which need a kernel. */
 #include "tlibs/libc/string/vector.h"
+#include "tlibs/libc/system_calls.h"
 #include "tlibs/libc/thread_block.h"
 
 #include <elf.h>
@@ -56,6 +57,7 @@ void nsgx_libc_thread_start(void *thread_pointer, bool first_use) {
     if (first_use) {
         block->musl.previous = &block->musl;
         block->musl.next = &block->musl;
+        block->musl.system_call = nsgx_system_call_entry;
         block->musl.id = (int)nsgx_thread_index() + 1;
     }
     block->musl.error_number = 0;

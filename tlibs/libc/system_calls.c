@@ -112,8 +112,16 @@ __attribute__((weak)) bool nsgx_system_sleep(const volatile uint32_t *word, uint
     return nsgx_futex_wait(word, expected, nanoseconds);
 }
 
-/* The build moves each musl function that holds a `syscall` instruction into this section. This function
- * is there too, so that the section and its bounds always exist. */
+long nsgx_inline_system_call(long number, const long arguments[6]) {
+    const int saved_errno = errno;
+    const long result = nsgx_system_call(number, arguments);
+    errno = saved_errno;
+    return result;
+}
+
+/* The build turns nearly all of musl's `syscall` instructions into calls, and moves each function that had
+ * one into this section, for the rest. This function is there too, so that the section and its bounds always
+ * exist. */
 extern const char __start_nsgx_libc_text[] __attribute__((visibility("hidden")));
 extern const char __stop_nsgx_libc_text[] __attribute__((visibility("hidden")));
 
@@ -121,9 +129,7 @@ __attribute__((section("nsgx_libc_text"))) bool nsgx_libc_syscall(const void *ad
                                                                   const long arguments[6], long *result) {
     if ((const char *)address < __start_nsgx_libc_text || (const char *)address >= __stop_nsgx_libc_text)
         return false;
-    int saved_errno = errno;
-    *result = nsgx_system_call(number, arguments);
-    errno = saved_errno;
+    *result = nsgx_inline_system_call(number, arguments);
     return true;
 }
 
@@ -143,13 +149,4 @@ long syscall(long number, ...) {
         arguments[i] = va_arg(list, long);
     va_end(list);
     return __syscall_ret(nsgx_system_call(number, arguments));
-}
-
-/* musl would trap for these, and programs call them in loops. */
-pid_t getpid(void) {
-    return (pid_t)syscall(SYS_getpid);
-}
-
-int sched_yield(void) {
-    return (int)syscall(SYS_sched_yield);
 }

@@ -8,6 +8,11 @@
  * The definition is weak and forwards to nsgx_local_system_call; a POSIX layer may replace it. */
 long nsgx_system_call(long number, const long arguments[6]);
 
+/* For what was a `syscall` instruction, which leaves errno alone. The second has that instruction's
+ * registers. */
+long nsgx_inline_system_call(long number, const long arguments[6]);
+__attribute__((visibility("hidden"))) void nsgx_system_call_entry(void);
+
 /* Answers what needs nothing from outside the enclave, and gives -ENOSYS for the rest. */
 long nsgx_local_system_call(long number, const long arguments[6]);
 

@@ -14,12 +14,10 @@ static bool serve_instruction(sgx_cpu_context_t *registers) {
     const uint8_t *code = (const uint8_t *)registers->rip;
     if (!sgx_is_within_enclave(code, SYSCALL_SIZE) || code[0] != 0x0f || code[1] != 0x05)
         return false;
-    const int saved_errno = errno;
-    registers->rax =
-        nsgx_system_call((long)registers->rax, SIX_LONGS(registers->rdi, registers->rsi, registers->rdx,
-                                                         registers->r10, registers->r8, registers->r9, 0));
+    registers->rax = nsgx_inline_system_call((long)registers->rax,
+                                             SIX_LONGS(registers->rdi, registers->rsi, registers->rdx,
+                                                       registers->r10, registers->r8, registers->r9, 0));
     registers->rip += SYSCALL_SIZE;
-    errno = saved_errno;
     return true;
 }
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from archive import Member, read_archive, write_archive
 from elf_object import EXECUTABLE, HIDDEN, WEAK, Symbol
 from naming import private_name
+from system_call_detours import add_detours
 
 # The trusted runtime defines the first three. The rest serves only what we replace.
 DROPPED = {"abort", "__stack_chk_fail", "__tls_get_addr", "__libc_malloc_impl", "__libc_calloc"}
@@ -86,6 +87,7 @@ def make_private(member: Member, public: set[str], aliases: dict[str, list[str]]
 
 def build(arguments: argparse.Namespace) -> None:
     musl = read_archive(arguments.musl)
+    add_detours(arguments.musl, musl, arguments.objdump)
     heap, threads = read_archive(arguments.heap), read_archive(arguments.threads)
     ours = read_archive(arguments.core) + heap + threads
     public = public_names(musl, ours)
@@ -113,6 +115,7 @@ def main() -> None:
     for archive in ("musl", "libgcc", "core", "heap", "threads"):
         parser.add_argument(f"--{archive}", type=Path, required=True)
     parser.add_argument("--ar", required=True)
+    parser.add_argument("--objdump", required=True, help="that of GNU binutils")
     parser.add_argument("--output", type=Path, required=True, help="the SDK's lib64 folder")
     try:
         build(parser.parse_args())

@@ -69,6 +69,15 @@ class ElfObject:
         start, end = section.offset, section.offset + section.size
         return self._data[start:end]
 
+    def find_section(self, name: str) -> Section:
+        names = self.contents(self.sections[self._section_names])
+        (found,) = (section for section in self.sections if string_at(names, section.name_offset) == name)
+        return found
+
+    def replace_contents(self, section: Section, contents: bytes) -> None:
+        """Takes effect in to_bytes."""
+        self._changed[self.sections.index(section)] = bytearray(contents)
+
     def retire_init_section(self) -> None:
         """An enclave never runs .init, and sgx_sign refuses one that has it."""
         names = self.contents(self.sections[self._section_names])
