@@ -23,6 +23,7 @@ build_packages=(g++ cmake ninja-build pkg-config python3 musl-dev libc++-14-dev 
     libbearssl-dev libssl-dev libcli11-dev libfmt-dev libpugixml-dev nlohmann-json3-dev libseccomp-dev libdw-dev
     libcurl4-openssl-dev libprotobuf-dev protobuf-compiler libsqlite3-dev libtss2-dev)
 test_packages=(libgtest-dev libgmock-dev make clang lld openssl python3-cryptography-vectors swtpm tpm2-tools)
+test_packages+=(autoconf curl strace)
 command -v go >/dev/null || test_packages+=(golang-go)
 command -v systemd-socket-activate >/dev/null || test_packages+=(systemd)
 lint_packages=(clang-format clang-tidy shellcheck mypy flake8)

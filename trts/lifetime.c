@@ -90,9 +90,11 @@ void uninit_global_object(void) {
     if (!__atomic_load_n(&is_constructed, __ATOMIC_ACQUIRE) ||
         __atomic_exchange_n(&is_destructed, true, __ATOMIC_ACQ_REL))
         return;
+    /* A program is still running, and the app must not get to run its exit handlers under it. */
+    if (&nsgx_constructs_itself)
+        return;
     nsgx_libc_finish();
-    if (!&nsgx_constructs_itself)
-        nsgx_run_destructors();
+    nsgx_run_destructors();
 }
 
 int sgx_is_enclave_crashed(void) {

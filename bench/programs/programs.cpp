@@ -84,6 +84,9 @@ void run() {
     fs::create_directory("vault");
     setenv("NSGX_STATE_DIR", folder.c_str(), 1);
 
+    // By default glibc gives back its heap after each transaction, which would flatter the enclave twofold.
+    setenv("GLIBC_TUNABLES", "glibc.malloc.trim_threshold=0x40000000", 1);
+
     heading("From exec to exit");
     compare({.name = "An empty program", .unit = "ms", .rounds = 60, .target = Target{Target::at_most, 10}},
             modes("native"),
