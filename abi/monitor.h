@@ -65,7 +65,7 @@ typedef struct nsgx_monitor_request {
 
 /* An enclave's channel gets three of these, unless one reports a failure:
  *   1. it is measured; with the buffer and the window. In shared mode the descriptors are instead those
- *      of nsgx_cell_file, and the app starts the cell.
+ *      of nsgx_cell_file, and the app starts the cell while the monitor is still measuring.
  *   2. the cell is running, inside its sandbox.
  *   3. the cell has ended, and why. */
 typedef struct nsgx_monitor_reply {

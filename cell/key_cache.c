@@ -1,6 +1,6 @@
 #include "cell/cell.h"
 
-_Static_assert(sizeof(cell_process) <= NSGX_PAGE_SIZE, "the control thread's stack lies above it");
+_Static_assert(sizeof(cell_process) <= NSGX_PAGE_SIZE, "the desk lies above it");
 _Static_assert(offsetof(nsgx_key_schedule, last_block_mask) == 240 && sizeof(sgx_key_id_t) == 32,
                "see cmac.S");
 

@@ -1,5 +1,5 @@
 /* The leaf dispatcher. Keys and reports come from the monitor; the rest is served here. */
-#include "abi/monitor.h"
+#include "abi/desk.h"
 #include "cell/cell.h"
 
 #include <sgx_error.h>
@@ -32,10 +32,30 @@ static void send_notice(cell_thread *thread, const char text[NSGX_NOTICE_SIZE], 
     cell_reply(thread, NSGX_REPLY_NOTICE, show_unasked, 0, 0);
 }
 
+/* False if the desk is not open. */
+static bool ask_at_desk(cell_thread *thread, const nsgx_cell_request *request, nsgx_cell_reply *reply) {
+    nsgx_desk *desk = nsgx_desk_in_cell(&cell_plan);
+    nsgx_waiter_clock(&thread->waiter);
+    NSGX_WRITE_ONCE(desk->cell_cpu, thread->waiter.cpu);
+    desk->request = *request;
+    if (!nsgx_desk_change(desk, NSGX_DESK_OPEN, NSGX_DESK_ASKED))
+        return false;
+
+    const nsgx_watch watch = {&desk->state, NSGX_DESK_ASKED};
+    if (!nsgx_poll(&watch, 1, &thread->waiter, NSGX_READ_ONCE(desk->monitor_cpu)) &&
+        nsgx_desk_change(desk, NSGX_DESK_ASKED, NSGX_DESK_ASKED_ASLEEP))
+        while (__atomic_load_n(&desk->state, __ATOMIC_ACQUIRE) == NSGX_DESK_ASKED_ASLEEP)
+            NSGX_SYSTEM(__NR_futex, &desk->state, FUTEX_WAIT, NSGX_DESK_ASKED_ASLEEP, NULL);
+    *reply = desk->reply;
+    return true;
+}
+
 static uint64_t ask_monitor(cell_thread *thread, const nsgx_cell_request *request, nsgx_cell_reply *reply) {
     cell_lock(&thread->process->monitor_lock);
-    transfer(__NR_write, request, sizeof *request);
-    transfer(__NR_read, reply, sizeof *reply);
+    if (!ask_at_desk(thread, request, reply)) {
+        transfer(__NR_write, request, sizeof *request);
+        transfer(__NR_read, reply, sizeof *reply);
+    }
     cell_unlock(&thread->process->monitor_lock);
 
     if (reply->status != NSGX_LEAF_OK && reply->text[0])

@@ -1,4 +1,5 @@
 /* A cell's start, up to the sandbox. Its first thread then serves the control mailbox. */
+#include "abi/desk.h"
 #include "cell/cell.h"
 #include "cell/failure.h"
 
@@ -43,6 +44,15 @@ static void arm_lifeline(void) {
         require(-EPIPE, action);
 }
 
+static void map_desk(void) {
+    const uint64_t desk = (uint64_t)nsgx_desk_in_cell(&cell_plan);
+    require(nsgx_map(desk, NSGX_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_SHARED,
+                     NSGX_CELL_FD(NSGX_FILE_EPCM), nsgx_desk_offset(&cell_plan)),
+            "map the page that it shares with the monitor");
+    if (cell_has(NSGX_PLAN_SHARED))
+        NSGX_SYSTEM(__NR_madvise, desk, NSGX_PAGE_SIZE, MADV_DONTFORK);
+}
+
 static void take_signals(const cell_thread *control) {
     static const int traps[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, CELL_INTERRUPT_SIGNAL};
     enum {
@@ -72,13 +82,14 @@ CELL_NORETURN void cell_main(const int *files, uint64_t boot_address, uint64_t b
     control->id = NSGX_SYSTEM(__NR_getpid);
     control->stack.address = nsgx_buffer_base(&cell_plan.area);
     control->stack.size = (uint64_t)control->mailbox - control->stack.address;
-    /* The bottom of the control thread's stack, which it never reaches. */
+    /* Below the desk, at the bottom of the control thread's stack, which it never reaches. */
     control->process = (cell_process *)cell_plan.control_home;
 
     arrange_files(files);
     if (boot_size)
         require(NSGX_SYSTEM(__NR_munmap, boot_address, boot_size), "unmap its boot code");
     arm_lifeline();
+    map_desk();
     if (cell_has(NSGX_PLAN_SHARED))
         require(NSGX_SYSTEM(__NR_setpgid, 0, 0), "leave the app's process group");
     NSGX_SYSTEM(__NR_prctl, PR_SET_NAME, "nsgx-cell");

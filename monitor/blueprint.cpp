@@ -212,12 +212,14 @@ Identity Blueprint::initialise(nsgx_level best_level) const {
     Measurement measurement(plan_.ssa_frame_size / NSGX_PAGE_SIZE, plan_.range.size);
     for (const PageRun &run : runs_)
         measurement.add(run, plan_.image.address - plan_.range.address);
+    check_launch(sigstruct_, measurement.finish(), attributes_);
+    return claimed_identity(best_level);
+}
 
+Identity Blueprint::claimed_identity(nsgx_level best_level) const {
     Identity identity;
     sgx_report_body_t &body = identity.body;
-    body.mr_enclave = measurement.finish();
-    check_launch(sigstruct_, body.mr_enclave, attributes_);
-
+    std::ranges::copy(sigstruct_.enclave_hash, body.mr_enclave.m);
     body.cpu_svn = monitor_cpu_svn;
     body.misc_select = attributes_.misc_select;
     body.attributes = attributes_.secs_attr;

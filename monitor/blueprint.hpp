@@ -26,6 +26,9 @@ public:
     /// enclave in a cell that it started itself.
     Identity initialise(nsgx_level best_level) const;
 
+    /// What `initialise` returns if it succeeds. Unchecked, so no key or report may depend on it.
+    Identity claimed_identity(nsgx_level best_level) const;
+
 private:
     void read_image();
     void read_page_list();

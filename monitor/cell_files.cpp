@@ -1,5 +1,6 @@
 #include "monitor/cell_files.hpp"
 
+#include "abi/desk.h"
 #include "support/error.hpp"
 #include "support/mapping.hpp"
 #include "support/socket.hpp"
@@ -92,7 +93,7 @@ Descriptor pages_file(const Blueprint &blueprint) {
 
 Descriptor epcm_file(const Blueprint &blueprint) {
     const nsgx_plan &plan = blueprint.plan();
-    Descriptor file = memory_file("nsgx-epcm", nsgx_epcm_staging_offset(&plan) + plan.image.size);
+    Descriptor file = memory_file("nsgx-epcm", nsgx_desk_offset(&plan) + NSGX_PAGE_SIZE);
     const auto mark = [&](uint64_t offset, uint64_t size, uint8_t state) {
         const uint64_t count = size / NSGX_PAGE_SIZE;
         const Bytes states(std::min<uint64_t>(count, 64 << 10), state);

@@ -72,7 +72,8 @@ void HostedEnclave::launch(const nsgx_monitor_request &request, Descriptor file)
 
     // Measuring and starting the cell take about as long as each other. Nobody can enter the cell before
     // the app has the buffer, which it gets only if EINIT succeeds.
-    std::future<Identity> measured = std::async([&] { return blueprint.initialise(monitor_.level); });
+    const std::shared_future<Identity> measured =
+        std::async([&] { return blueprint.initialise(monitor_.level); });
     CellFiles files(blueprint);
     std::vector<int> for_app = {files.for_cell[NSGX_FILE_BUFFER].get(),
                                 files.for_cell[NSGX_FILE_WINDOW].get()};
@@ -89,16 +90,19 @@ void HostedEnclave::launch(const nsgx_monitor_request &request, Descriptor file)
         }
         process_.emplace(monitor_.cell_program, files);
     }
-    identity_ = measured.get();
 
+    // In shared mode the app starts the cell, and could run any code in it anyway. So it need not wait for
+    // EINIT, whose failure the second reply then tells. No leaf is served before that.
+    const Identity told = process_ ? measured.get() : blueprint.claimed_identity(NSGX_LEVEL_NONE);
+    nsgx_monitor_reply reply = reply_with(SGX_SUCCESS, "");
+    reply.level = told.level;
+    reply.target = told.target_info();
+    send_without_waiting(channel_, bytes_of(reply), for_app);
+
+    leaves_.emplace(monitor_.keys, measured.get(), blueprint.plan(), files.for_cell[NSGX_FILE_EPCM]);
     socket_ = std::move(files.socket);
     lifeline_ = std::move(files.lifeline);
     fcntl(socket_.get(), F_SETFL, O_NONBLOCK);
-
-    nsgx_monitor_reply reply = reply_with(SGX_SUCCESS, "");
-    reply.level = identity_.level;
-    reply.target = identity_.target_info();
-    send_without_waiting(channel_, bytes_of(reply), for_app);
 }
 
 std::string HostedEnclave::serve() {
@@ -108,7 +112,7 @@ std::string HostedEnclave::serve() {
         const int timeout_ms = memory_ ? memory_->due_in_ms() : user_check_ms;
         const int ready = await_readable(
             {client_.gone.get(), channel_.get(), socket_.get(), threads_ ? threads_->requests() : -1},
-            leaves_.stays_awake() ? 0 : timeout_ms);
+            leaves_ && leaves_->attend_desk() ? 0 : timeout_ms);
         if (!process_ && app_changed_user())
             return "the app changed its user, which ends an enclave in shared mode";
         if (ready == 0 || ready == 1)
@@ -149,7 +153,7 @@ bool HostedEnclave::serve_cell_request() {
                           std::string_view(request.action, strnlen(request.action, sizeof request.action))));
     case NSGX_CELL_EREPORT:
     case NSGX_CELL_EGETKEY:
-        return send_without_waiting(socket_, bytes_of(leaves_.answer(monitor_.keys, identity_, request)));
+        return leaves_ && send_without_waiting(socket_, bytes_of(leaves_->answer(request)));
     default:
         return false;
     }

@@ -35,8 +35,7 @@ private:
     Charge place_;
     std::optional<MemoryMeter> memory_; ///< both only under the service
     std::optional<ThreadGate> threads_;
-    Identity identity_;
-    LeafServer leaves_;
+    std::optional<LeafServer> leaves_;
     Descriptor socket_;
     Descriptor lifeline_;
     std::optional<CellProcess> process_; ///< none in shared mode; it ends before its charges do

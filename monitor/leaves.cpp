@@ -1,6 +1,7 @@
 #include "monitor/leaves.hpp"
 
 #include <bearssl_block.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
@@ -9,7 +10,8 @@
 namespace nsgx {
 namespace {
 
-constexpr uint64_t close_together = NSGX_MICROSECONDS(100);
+constexpr uint64_t close_together = NSGX_MICROSECONDS(200);
+constexpr int requests_in_a_turn = 64;
 
 /// False if the processor lacks the AES instructions.
 bool expand(const BaseKey &base, nsgx_key_schedule &schedule) {
@@ -40,33 +42,56 @@ void grant_key(Keys &keys, const Identity &caller, const sgx_key_request_t &requ
 
 } // namespace
 
-nsgx_cell_reply LeafServer::answer(Keys &keys, const Identity &caller, const nsgx_cell_request &request) {
-    const uint64_t now = nsgx_waiter_clock(&waiter_);
-    if (now - std::exchange(last_request_, now) < close_together)
-        awake_until_ = now + close_together / 2;
+LeafServer::LeafServer(Keys &keys, const Identity &caller, const nsgx_plan &plan, const Descriptor &epcm_file)
+    : keys_(keys), caller_(caller),
+      desk_page_(0, NSGX_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, epcm_file.get(),
+                 nsgx_desk_offset(&plan), "map an enclave's desk") {}
 
+nsgx_cell_reply LeafServer::run_leaf(const nsgx_cell_request &request) {
     nsgx_cell_reply reply;
     std::memset(&reply, 0, sizeof reply);
     try {
         if (request.kind == NSGX_CELL_EREPORT)
-            reply.report = keys.ereport(caller, request.report.target, request.report.data, recent_target_);
+            reply.report = keys_.ereport(caller_, request.report.target, request.report.data, recent_target_);
         else
-            grant_key(keys, caller, request.key, reply.granted);
+            grant_key(keys_, caller_, request.key, reply.granted);
     } catch (const LeafRefusal &refusal) {
         reply.status = refusal.status;
         // What a release enclave asked for is none of the app's business.
-        if (caller.debug_launch || refusal.status == NSGX_LEAF_NO_ROOT_KEY)
+        if (caller_.debug_launch || refusal.status == NSGX_LEAF_NO_ROOT_KEY)
             std::string_view(refusal.what()).copy(reply.text, sizeof reply.text - 1);
     }
     return reply;
 }
 
-bool LeafServer::stays_awake() {
+nsgx_cell_reply LeafServer::answer(const nsgx_cell_request &request) {
     const uint64_t now = nsgx_waiter_clock(&waiter_);
-    if (now >= awake_until_ || now < waiter_.yield_ban_end)
-        return false;
-    nsgx_waiter_yield(&waiter_, now);
-    return true;
+    if (now - std::exchange(last_request_, now) < close_together && !std::exchange(desk_is_open_, true))
+        __atomic_store_n(&desk().state, NSGX_DESK_OPEN, __ATOMIC_RELEASE);
+    return run_leaf(request);
+}
+
+bool LeafServer::attend_desk() {
+    for (int served = 0; desk_is_open_ && served < requests_in_a_turn; served++) {
+        nsgx_waiter_clock(&waiter_);
+        NSGX_WRITE_ONCE(desk().monitor_cpu, waiter_.cpu);
+        const nsgx_watch watch = {&desk().state, NSGX_DESK_OPEN};
+        if (!nsgx_poll(&watch, 1, &waiter_, NSGX_READ_ONCE(desk().cell_cpu)) &&
+            nsgx_desk_change(&desk(), NSGX_DESK_OPEN, NSGX_DESK_CLOSED)) {
+            desk_is_open_ = false;
+            break;
+        }
+
+        nsgx_cell_request request;
+        std::memcpy(&request, &desk().request, sizeof request);
+        // From here on the compiler may not take the cell's page for the copy.
+        __asm__ volatile("" : "+m"(request) : : "memory");
+        const nsgx_cell_reply reply = run_leaf(request);
+        std::memcpy(&desk().reply, &reply, sizeof reply);
+        if (__atomic_exchange_n(&desk().state, NSGX_DESK_OPEN, __ATOMIC_ACQ_REL) == NSGX_DESK_ASKED_ASLEEP)
+            NSGX_SYSTEM(__NR_futex, &desk().state, FUTEX_WAKE, 1);
+    }
+    return desk_is_open_;
 }
 
 } // namespace nsgx

@@ -1,25 +1,35 @@
 // One enclave's requests for keys and reports.
 #pragma once
 
-#include "abi/monitor.h"
+#include "abi/desk.h"
 #include "cell/bell.h"
 #include "monitor/keys.hpp"
+#include "support/mapping.hpp"
 
 namespace nsgx {
 
 class LeafServer {
 public:
-    nsgx_cell_reply answer(Keys &keys, const Identity &caller, const nsgx_cell_request &request);
+    LeafServer(Keys &keys, const Identity &caller, const nsgx_plan &plan, const Descriptor &epcm_file);
 
-    /// Whether to look for the next request without sleeping. Waking this thread is most of a report's cost,
-    /// so it stays up for a moment while requests follow each other closely. Yields the processor first.
-    bool stays_awake();
+    /// For a request that came by the socket. The second of two in quick succession opens the desk.
+    nsgx_cell_reply answer(const nsgx_cell_request &request);
+
+    /// Serves a bounded number of requests at the desk. If it returns true the desk is still open, and the
+    /// caller must come back without sleeping.
+    bool attend_desk();
 
 private:
+    nsgx_cell_reply run_leaf(const nsgx_cell_request &request);
+    nsgx_desk &desk() const { return *reinterpret_cast<nsgx_desk *>(desk_page_.data()); }
+
+    Keys &keys_;
+    const Identity caller_;
     RecentTarget recent_target_;
+    Mapping desk_page_;
     nsgx_waiter waiter_{};
     uint64_t last_request_ = 0;
-    uint64_t awake_until_ = 0;
+    bool desk_is_open_ = false;
 };
 
 } // namespace nsgx

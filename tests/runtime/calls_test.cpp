@@ -266,6 +266,17 @@ TEST_F(Creation, RefusesOneChangedByteOfImageOrSignature) {
     expect_refusal(changed_at(sigstruct + 600), SGX_ERROR_INVALID_SIGNATURE, "signature");
 }
 
+TEST_F(Creation, RefusesAChangedImageInSharedModeThoughItsCellHasStarted) {
+    const test::Variable mode("NSGX_MODE", "shared");
+    ocalls.on_event = [](const std::string &name) { ADD_FAILURE() << "the enclave ran: " << name; };
+    const std::string changed = changed_at(image.find("a secret of the enclave's"));
+    for (int attempt = 0; attempt < 20; attempt++)
+        expect_refusal(changed, SGX_ERROR_INVALID_SIGNATURE, "changed after signing");
+    EXPECT_TRUE(test::descendants(getpid(), "nsgx-cell").empty());
+    ocalls = {};
+    EXPECT_EQ(create(image), SGX_SUCCESS);
+}
+
 TEST_F(Creation, SaysWhatIsWrongWithAFile) {
     const std::string signed_path = NSGX_ENCLAVE_PROBE;
     expect_refusal(test::read_file(signed_path.substr(0, signed_path.rfind(".signed")) + ".so"),

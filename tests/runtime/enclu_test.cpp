@@ -1,4 +1,5 @@
 // SGX's own instruction and rules, as enclaves from Intel's SDK meet them.
+#include "abi/desk.h"
 #include "abi/entry.h"
 #include "abi/leaves.h"
 #include "bare.h"
@@ -9,6 +10,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <set>
 
 namespace {
@@ -184,6 +186,51 @@ TEST_F(Enclu, OnlyTheFirstKeyOfAPolicyNeedsTheMonitor) {
         kill(monitors[0], SIGCONT);
         EXPECT_NE(second.get(), first);
     }
+}
+
+TEST(Reports, ThreadsInBurstsEachGetTheirOwn) {
+    for (const char *mode : test::modes()) {
+        const test::Variable chosen("NSGX_MODE", mode);
+        const test::Enclave enclave(NSGX_ENCLAVE_PROBE);
+        std::vector<std::future<int>> failed_lines;
+        for (uint32_t thread = 0; thread < 3; thread++)
+            failed_lines.push_back(std::async(std::launch::async, [&, thread] {
+                int line = 0;
+                for (uint32_t burst = 0; burst < 10 && line == 0; burst++, usleep(1000))
+                    line = value_of(check_reports, enclave, thread << 24 | burst << 16, 200);
+                return line;
+            }));
+        for (std::future<int> &line : failed_lines)
+            EXPECT_EQ(line.get(), 0) << mode;
+    }
+}
+
+// In shared mode the app can do to the desk what an enclave that took over its cell could.
+TEST(Reports, AScrambledDeskHarmsNoOtherEnclave) {
+    const test::Variable chosen("NSGX_MODE", "shared");
+    const test::Enclave scrambled(NSGX_ENCLAVE_PROBE);
+    nsgx_desk *desk = nullptr;
+    std::ifstream maps("/proc/self/maps");
+    for (std::string line; std::getline(maps, line);)
+        if (contains(line, "rw-s") && contains(line, "nsgx-epcm"))
+            desk = reinterpret_cast<nsgx_desk *>(std::stoull(line, nullptr, 16));
+    ASSERT_NE(desk, nullptr);
+
+    // The monitor closes the desk soon after a burst, so the app may have to try again.
+    int answered = 0;
+    for (int attempt = 0; attempt < 2000 && answered < 50; attempt++) {
+        ASSERT_EQ(value_of(check_reports, scrambled, 0, 4), 0);
+        std::memset(&desk->request, 0x80 | attempt, sizeof desk->request);
+        if (!nsgx_desk_change(desk, NSGX_DESK_OPEN, 1000 + attempt))
+            continue;
+        ASSERT_TRUE(test::eventually(
+            [&] { return __atomic_load_n(&desk->state, __ATOMIC_ACQUIRE) <= NSGX_DESK_OPEN; }));
+        EXPECT_EQ(desk->reply.status, NSGX_LEAF_BAD_OPERAND);
+        answered++;
+    }
+    EXPECT_EQ(value_of(check_reports, test::Enclave(NSGX_ENCLAVE_PROBE), 0, 20), 0);
+    if (answered == 0)
+        GTEST_SKIP() << "the machine is too busy for the desk to stay open";
 }
 
 TEST_F(Enclu, BadOperandsFault) {

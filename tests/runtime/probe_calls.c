@@ -118,3 +118,21 @@ int leaves_by_syscall(void) {
     EXPECT(leaf_by_syscall(0xff, NULL, NULL, NULL) == NSGX_LEAF_BAD_OPERAND);
     return 0;
 }
+
+/* In bursts for itself and for another, so that the monitor both reuses and replaces a target's key. */
+int check_reports(uint32_t first, uint32_t count) {
+    sgx_target_info_t targets[2];
+    EXPECT(sgx_self_target(&targets[0]) == SGX_SUCCESS);
+    targets[1] = targets[0];
+    targets[1].config_id[63] ^= 1;
+    for (uint32_t number = first; number < first + count; number++) {
+        const int is_foreign = number / 3 % 2;
+        sgx_report_data_t data = {{0}};
+        sgx_report_t report;
+        memcpy(data.d + 60, &number, sizeof number);
+        EXPECT(sgx_create_report(&targets[is_foreign], &data, &report) == SGX_SUCCESS);
+        EXPECT(memcmp(&report.body.report_data, &data, sizeof data) == 0);
+        EXPECT(sgx_verify_report(&report) == (is_foreign ? SGX_ERROR_MAC_MISMATCH : SGX_SUCCESS));
+    }
+    return 0;
+}
