@@ -13,6 +13,10 @@ NSGX_BEGIN_C
  * `arguments` ends with NULL, becomes the program's argv, and must stay valid. SIGRTMAX is reserved. */
 void nsgx_posix_give_process(char *const *arguments);
 
+/* For the SDK's own launcher: whether the enclave thread that the caller serves has been asked to take a
+ * signal since the last call. */
+int nsgx_posix_take_interrupt(void);
+
 /* After the enclave has crashed: ends the process by the signal that would have ended a native program. */
 __attribute__((noreturn)) void nsgx_posix_end_after_crash(void);
 

@@ -17,7 +17,8 @@
     .size \name, . - \name
 .endm
 
-    .text
+    /* Linkers put this after all other code, which nsgx_allow_interrupts counts on. enclave_entry is first. */
+    .section nsgx_entry_text, "ax", @progbits
 
 /* In: CSSA in RAX, the TCS in RBX, the app's words in RDI and RSI, its stack in RSP, the thread data at GS.
  * Trusts no other register. Never returns: trts_enter ends with EEXIT. */

@@ -47,6 +47,21 @@ static uint64_t choose_stack(const nsgx_thread_data *thread, const nsgx_ssa_gpr 
     return is_own || is_in_image(ssa->rip) ? ssa->rsp : thread->stack_limit + LOADED_CODE_STACK_SIZE;
 }
 
+bool nsgx_allow_interrupts(void) {
+    /* Not entry.S, where RSP may be the app's choice or the registers half restored. */
+    extern const char __start_nsgx_entry_text[] __attribute__((visibility("hidden")));
+    return trts_leaf(NSGX_LEAF_INTERRUPTIBLE, trts_base(), (uint64_t)__start_nsgx_entry_text - trts_base(),
+                     0) == NSGX_LEAF_OK;
+}
+
+TRTS_NORETURN static void resume_from(const trts_thread *self, nsgx_ssa_gpr *ssa) {
+    ssa->exit_info = 0;
+    const uint64_t frame_size = (uint64_t)(ssa + 1) - self->data.first_ssa_xsave;
+    const nsgx_ssa_gpr *own_frame = (const nsgx_ssa_gpr *)((uint64_t)ssa + frame_size);
+    trts_leaf(NSGX_LEAF_EEXIT, NSGX_EXIT_RETURN, SGX_SUCCESS, own_frame->ursp);
+    __builtin_trap();
+}
+
 void trts_first_phase(void) {
     trts_thread *self = trts_self();
     nsgx_ssa_gpr *ssa = trts_ssa(self);
@@ -61,8 +76,13 @@ void trts_first_phase(void) {
     const uint64_t frame_room = (uint64_t)nsgx_offer_in(ssa) - self->data.first_ssa_xsave;
     const uint64_t xsave_size = self->data.xsave_size < frame_room ? self->data.xsave_size : frame_room;
     const uint64_t needed = RED_ZONE_SIZE + sizeof(sgx_exception_info_t) + xsave_size + 64;
-    if (stack > self->data.stack_base || stack < self->data.stack_limit + needed + SECOND_PHASE_STACK_SIZE ||
-        !sgx_is_outside_enclave((const void *)ssa->ursp, 1))
+    const bool has_room =
+        stack <= self->data.stack_base && stack >= self->data.stack_limit + needed + SECOND_PHASE_STACK_SIZE;
+    /* An interrupt can be dropped: on a coroutine's stack, or where a handler's OCALL would disturb another.
+     */
+    if (exit_info == NSGX_EXITINFO_INTERRUPT && is_in_image(ssa->rip) && (!has_room || self->ocall))
+        resume_from(self, ssa);
+    if (!has_room || !sgx_is_outside_enclave((const void *)ssa->ursp, 1))
         trts_crash("", ssa);
 
     sgx_exception_info_t *info = (sgx_exception_info_t *)((stack - needed + 63) & ~63UL);
@@ -79,7 +99,6 @@ void trts_first_phase(void) {
                      info->exception_vector == SGX_EXCEPTION_VECTOR_GP))
         memcpy(&info->exinfo, (const nsgx_ssa_exinfo *)ssa - 1, sizeof info->exinfo);
 
-    ssa->exit_info = 0;
     ssa->aex_notify = 0;
     ssa->rip = (uint64_t)trts_second_phase_entry;
     ssa->rsp = (uint64_t)info;
@@ -87,10 +106,7 @@ void trts_first_phase(void) {
     /* The handlers start with an empty x87 stack and no exception pending in it. */
     if (is_in_image(info->cpu_context.rip))
         ((uint64_t *)self->data.first_ssa_xsave)[512 / sizeof(uint64_t)] &= ~1UL;
-    const uint64_t frame_size = (uint64_t)(ssa + 1) - self->data.first_ssa_xsave;
-    const nsgx_ssa_gpr *own_frame = (const nsgx_ssa_gpr *)((uint64_t)ssa + frame_size);
-    trts_leaf(NSGX_LEAF_EEXIT, NSGX_EXIT_RETURN, SGX_SUCCESS, own_frame->ursp);
-    __builtin_trap();
+    resume_from(self, ssa);
 }
 
 /* Occlum, when it is built for Intel's simulator, switches FS by a system call. */

@@ -85,6 +85,10 @@ bool nsgx_protect_pages(void *address, size_t size, int protection);
  * any. */
 extern void (*nsgx_interrupt_hook)(sgx_cpu_context_t *context);
 
+/* Allows them in the enclave's own code, on this TCS, for good. False if they were allowed already, or cannot
+ * be. The hook must itself pass over those that come in the middle of a proxy. */
+bool nsgx_allow_interrupts(void);
+
 /* ---- Keys and reports. Operands are in enclave memory, with any alignment ---- */
 
 void nsgx_ereport(const sgx_target_info_t *target, const sgx_report_data_t *data, sgx_report_t *report);

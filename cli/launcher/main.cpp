@@ -6,6 +6,7 @@
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
 #include "support/mapping.hpp"
+#include "urts/interrupts.hpp"
 
 #include <fcntl.h>
 #include <nsgx_posix.h>
@@ -18,6 +19,11 @@
 #include <cstring>
 
 namespace nsgx {
+
+bool take_interrupt_request() {
+    return nsgx_posix_take_interrupt() != 0;
+}
+
 namespace {
 
 /// As a shell and env(1) have them.

@@ -1,5 +1,6 @@
 /* Signals from outside. Until a program handles or blocks a signal, the launcher's disposition is the
  * program's, and nothing here runs. */
+#include "tlibs/libc/heap/arena.h"
 #include "tlibs/libc/sync/lock.h"
 #include "tlibs/libc/thread_block.h"
 #include "tlibs/posix/host.h"
@@ -9,14 +10,30 @@
 #define HANDLER_STACK_SIZE (1UL << 20)
 #define CHASE_MILLISECONDS 1
 #define SLOW_CHASE_MILLISECONDS 100
-/* A thread that has taken no signal after this many is busy where it cannot be reached. */
-#define PATIENCE 20
+#define FAST_CHASES 100
+/* A thread that has taken no signal after this many is busy where no interrupt reaches it. */
+#define PATIENCE 120
 
 static volatile uint32_t lock;
 static uint64_t handled, ignored, ever_blocked;
 static volatile uint64_t forwarded;
 static struct posix_thread *volatile chaser;
 static bool has_chaser;
+
+/* A handler may open a file, and the layer's memory comes from the heap that this thread may be amidst. */
+static void on_interrupt(sgx_cpu_context_t *registers) {
+    (void)registers;
+    struct posix_thread *self = nsgx_posix_thread();
+    if (self->is_live && due_signals(self) != 0 && !nsgx_arena_is_locked())
+        nsgx_deliver_signals(self);
+}
+
+void nsgx_become_reachable(void) {
+    __atomic_store_n(&nsgx_interrupt_hook, on_interrupt, __ATOMIC_RELEASE);
+    nsgx_allow_interrupts();
+    /* From any call, the host learns which of its threads serves this one. */
+    HOST(CLOCK, CLOCK_MONOTONIC);
+}
 
 /* A wake-up or an interruption can come just before the sleep that it was meant for, so they are repeated
  * until the signal is gone. Returns how long to wait before the next round, or 0. */
@@ -35,8 +52,8 @@ static long chase(struct posix_thread *self) {
         leave_layer(self);
         if (++thread->chases > PATIENCE && thread->depth == 0)
             nsgx_deliver_in_place_of(self, thread);
-        pause = pause == CHASE_MILLISECONDS || thread->chases < 5 * PATIENCE ? CHASE_MILLISECONDS
-                                                                             : SLOW_CHASE_MILLISECONDS;
+        pause = pause == CHASE_MILLISECONDS || thread->chases < FAST_CHASES ? CHASE_MILLISECONDS
+                                                                            : SLOW_CHASE_MILLISECONDS;
     }
     return pause;
 }

@@ -69,6 +69,7 @@ void nsgx_exchange_action(int number, const struct signal_action *next, struct s
 
 void nsgx_start_signals(uint64_t ignored) {
     main_thread = nsgx_posix_thread();
+    nsgx_become_reachable();
     main_thread->is_live = true;
     for (int number = 1; number <= LAST_SIGNAL; number++)
         actions[number].handler = ignored & SIGNAL_BIT(number) ? SIG_IGN : SIG_DFL;
@@ -197,6 +198,8 @@ void nsgx_system_thread_start(uint64_t mask) {
     struct posix_thread *self = nsgx_posix_thread();
     lock_signals();
     *self = (struct posix_thread){.depth = self->depth, .blocked = mask, .is_live = true};
+    if (nsgx_is_program())
+        nsgx_become_reachable();
     unlock_signals();
 }
 

@@ -1,4 +1,5 @@
-/* Signals. A handler runs on a thread as it leaves the layer or wakes from a lock's sleep, never inside.
+/* Signals. A handler runs on a thread as it leaves the layer, wakes from a lock's sleep or is interrupted;
+ * never inside the layer.
  *
  * In a program, one more thread waits on the host for the signals that are forwarded, and chases each thread
  * that has one due (forwarding.c). The host may send any signal that a process outside could. */
@@ -99,6 +100,9 @@ bool nsgx_mask_while_waiting(uint64_t mask);
 /* Tells the host what the program now handles and ignores, or that it has blocked some. */
 void nsgx_mirror_actions(uint64_t handled, uint64_t ignored);
 void nsgx_mirror_blocking(uint64_t blocked);
+
+/* Lets a signal interrupt this thread of a program. Call it inside the layer. */
+void nsgx_become_reachable(void);
 
 /* Another thread has a signal due. */
 void nsgx_start_chase(void);

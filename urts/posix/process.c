@@ -27,6 +27,8 @@ static uint32_t bell; /* a futex: 1 if there is something for the waiter to see 
 static int fatal_signal = SIGSEGV;
 static pid_t threads[MOST_THREADS]; /* that serve each of the enclave's */
 
+static __thread __attribute__((tls_model("initial-exec"))) volatile sig_atomic_t is_interrupted;
+
 static void ring(void) {
     __atomic_store_n(&bell, 1, __ATOMIC_SEQ_CST);
     syscall(SYS_futex, &bell, FUTEX_WAKE_PRIVATE, 1);
@@ -41,6 +43,11 @@ static void note_arrival(int number) {
 
 static void interrupt_call(int number) {
     (void)number;
+    is_interrupted = 1;
+}
+
+int nsgx_posix_take_interrupt(void) {
+    return __atomic_exchange_n(&is_interrupted, 0, __ATOMIC_RELAXED);
 }
 
 static void set_handler(int number, void (*handler)(int), int flags) {

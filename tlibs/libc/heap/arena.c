@@ -37,6 +37,10 @@ void nsgx_arena_lock(void) {
     lock_acquire(&arena.lock);
 }
 
+bool nsgx_arena_is_locked(void) {
+    return arena.lock != 0;
+}
+
 void nsgx_arena_unlock(void) {
     lock_release(&arena.lock);
 }

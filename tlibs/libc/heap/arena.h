@@ -8,6 +8,8 @@
 
 void nsgx_arena_lock(void);
 void nsgx_arena_unlock(void);
+/* By any thread. This one needs no lock either. */
+bool nsgx_arena_is_locked(void);
 
 /* Takes over the heap but for its first `reserved` bytes. False if those cannot be made usable. */
 bool nsgx_arena_start(size_t reserved);
