@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <err.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +41,28 @@ static void write_run(int file, const char *run) {
     }
 }
 
+/* Appends to the file that all threads share, and keeps replacing another. */
+static void *jostle(void *unused) {
+    for (int round = 0; round < 25; round++) {
+        char name[] = "draft-XXXXXX";
+        const int shared = (int)require(open("shared", O_WRONLY | O_CREAT | O_APPEND, 0644), "open");
+        const int draft = (int)require(mkstemp(name), "mkstemp");
+        require(write(shared, buffer, 1000) | write(draft, buffer, 5000), "write");
+        require(rename(name, "latest") | close(draft) | close(shared), "rename");
+    }
+    return unused;
+}
+
+static void crowd(const char *folder) {
+    require(chdir(folder), "chdir");
+    memset(buffer, 'c', sizeof buffer);
+    pthread_t threads[4];
+    for (int index = 0; index < 4; index++)
+        require(-pthread_create(&threads[index], NULL, jostle, NULL), "pthread_create");
+    for (int index = 0; index < 4; index++)
+        pthread_join(threads[index], NULL);
+}
+
 #define IS(name) (strcmp(command, name) == 0)
 
 int main(int argc, char **argv) {
@@ -69,6 +92,8 @@ int main(int argc, char **argv) {
             require(remove(*word++), command);
         else if (IS("rename") && (word += 2))
             require(rename(word[-2], word[-1]), command);
+        else if (IS("crowd"))
+            crowd(*word++);
         else if (IS("say"))
             puts(*word++);
         else if (IS("wait"))

@@ -59,6 +59,11 @@ class Places(Case):
         self.assertFalse(path.exists())
         self.assertIn("No such file", self.refusal(TOOL, "view", path))
 
+    def test_threads_share_files(self) -> None:
+        for place in ("/tmp", "vault"):
+            self.assertEqual(self.tool(f"crowd {place} view shared show view latest show"), "c100000\nc5000")
+        self.assertEqual({path.name for path in self.vault.iterdir()}, {"shared", "latest"})
+
     def test_a_file_larger_than_its_cache(self) -> None:
         self.tool("open vault/a write a20000000 seek 100 write b19000000 truncate 19500000")
         self.assertEqual(self.tool("size vault/a view vault/a show"), "19500000\na100 b19000000 a499900")

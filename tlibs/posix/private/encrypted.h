@@ -20,6 +20,7 @@
 
 #define JOURNAL_PREFIX "/.nsgx-journal-"
 #define BINDING_LENGTH 64
+#define LARGEST_SIZE (INT64_C(1) << 56)
 
 /* ---- encrypted_store.c: the ciphertext, on the host ---- */
 
@@ -50,7 +51,7 @@ void nsgx_encrypted_end_journal(struct host_file *host, bool keep);
 /* Makes the entries of the directory that holds `place` durable. */
 long nsgx_encrypted_sync_parent(const struct nsgx_place *place);
 
-/* ---- encrypted_file.c: the plaintext of one file, which all its descriptors share. Hold its lock ---- */
+/* ---- encrypted_file.c: one file, which all its descriptors share. Hold its lock ---- */
 
 struct encrypted_file {
     struct encrypted_file *next; /* This and open_count belong to encrypted_tree.c. */
@@ -72,16 +73,24 @@ long nsgx_encrypted_make_writable(struct encrypted_file *file);
 /* Stores nothing. */
 void nsgx_encrypted_destroy(struct encrypted_file *file);
 
-long nsgx_encrypted_read(struct encrypted_file *file, void *buffer, size_t size, int64_t offset);
-long nsgx_encrypted_write(struct encrypted_file *file, const void *buffer, size_t size, int64_t offset);
-long nsgx_encrypted_resize(struct encrypted_file *file, int64_t size);
-void nsgx_encrypted_describe(struct encrypted_file *file, struct stat *status);
+/* Turns what tlibs/files gives into a result, and logs a cause that errno cannot carry. */
+long nsgx_encrypted_result(const struct encrypted_file *file, int error);
+
+/* Sets the sealed name to the file's binding and a second one, which may be "". */
+void nsgx_encrypted_bind(struct encrypted_file *file, const char *second);
 
 /* Afterwards the changes outlive the program, and if `durably` a power cut too. */
 long nsgx_encrypted_store(struct encrypted_file *file, bool durably);
 
 /* Moves the file on the host, such that it opens under one of the names whenever the program is killed. */
 long nsgx_encrypted_move(struct encrypted_file *file, const struct nsgx_place *target, unsigned flags);
+
+/* ---- encrypted_bytes.c. Hold the file's lock ---- */
+
+long nsgx_encrypted_read(struct encrypted_file *file, void *buffer, size_t size, int64_t offset);
+long nsgx_encrypted_write(struct encrypted_file *file, const void *buffer, size_t size, int64_t offset);
+long nsgx_encrypted_resize(struct encrypted_file *file, int64_t size);
+void nsgx_encrypted_describe(struct encrypted_file *file, struct stat *status);
 
 /* ---- encrypted_listing.c ---- */
 

@@ -1,3 +1,4 @@
+/* An encrypted file's header and its binding to a path: opening, storing and renaming. */
 #include "tlibs/posix/private/encrypted.h"
 #include "tlibs/posix/signals.h"
 
@@ -9,7 +10,6 @@
 
 #define NAME_PREFIX "nsgx-folder-1 "
 #define CACHE_SIZE (16 << 20)
-#define LARGEST_SIZE (INT64_C(1) << 56)
 
 /* ---- Errors ---- */
 
@@ -18,8 +18,7 @@ static long refuse(const struct encrypted_file *file, const char *cause) {
     return -EIO;
 }
 
-/* tlibs/files gives an errno value or an sgx_status_t. */
-static long result_of(const struct encrypted_file *file, int error) {
+long nsgx_encrypted_result(const struct encrypted_file *file, int error) {
     switch (error) {
     case SGX_ERROR_OUT_OF_MEMORY:
         return -ENOMEM;
@@ -87,7 +86,7 @@ static long lock_out_others(struct encrypted_file *file, int kind) {
     return -EBUSY;
 }
 
-static void bind_to(struct encrypted_file *file, const char *second) {
+void nsgx_encrypted_bind(struct encrypted_file *file, const char *second) {
     char *name = file->content.summary.name;
     memset(name, 0, NAME_SIZE);
     snprintf(name, NAME_SIZE, NAME_PREFIX "%s%s", file->host.binding, second);
@@ -106,7 +105,7 @@ static long check_binding(const struct encrypted_file *file) {
 
 static long open_header(struct encrypted_file *file, bool recovers) {
     struct file *content = &file->content;
-    long error = result_of(file, nsgx_pfs_recognise_header(&content->header));
+    long error = nsgx_encrypted_result(file, nsgx_pfs_recognise_header(&content->header));
     if (error)
         return error;
     const bool is_interrupted = content->header.needs_recovery == 1;
@@ -114,7 +113,7 @@ static long open_header(struct encrypted_file *file, bool recovers) {
         content->header.needs_recovery = 0;
     /* EINVAL is for a protected file with a user's key, or with none. */
     const int verdict = nsgx_pfs_open_header(&content->key_source, &content->header, &content->summary);
-    error = result_of(file, verdict == EINVAL ? SGX_ERROR_FILE_NOT_SGX_FILE : verdict);
+    error = nsgx_encrypted_result(file, verdict == EINVAL ? SGX_ERROR_FILE_NOT_SGX_FILE : verdict);
     if (error || (error = check_binding(file)) || !is_interrupted || !recovers)
         return error;
     if ((error = lock_out_others(file, LOCK_EX)))
@@ -130,16 +129,16 @@ long nsgx_encrypted_load(struct encrypted_file *file, bool recovers) {
     if (error || (error = file->host.data->operations->status(file->host.data, &file->status)))
         return error;
     if (!S_ISREG(file->status.st_mode) || (file->status.st_size != 0 && file->status.st_size < NODE_SIZE))
-        return result_of(file, SGX_ERROR_FILE_NOT_SGX_FILE);
+        return nsgx_encrypted_result(file, SGX_ERROR_FILE_NOT_SGX_FILE);
     if (file->status.st_size != 0) {
         /* Its last writer may have left it to the kernel's cache. */
         file->host.is_unsynced = file->host.needs_barrier = true;
-        error = result_of(file, content->storage->read(&file->host, 0, 1, &content->header));
+        error = nsgx_encrypted_result(file, content->storage->read(&file->host, 0, 1, &content->header));
     }
     if (!error && !nsgx_pfs_is_zero(&content->header, sizeof content->header))
         error = open_header(file, recovers);
     content->committed_count = node_count(content->summary.size);
-    bind_to(file, "");
+    nsgx_encrypted_bind(file, "");
     return error;
 }
 
@@ -153,8 +152,8 @@ long nsgx_encrypted_make_writable(struct encrypted_file *file) {
     long error = 0;
     if (!has_key) {
         struct header trial;
-        error =
-            result_of(file, nsgx_pfs_seal_header(&file->content.key_source, &file->content.summary, &trial));
+        error = nsgx_encrypted_result(
+            file, nsgx_pfs_seal_header(&file->content.key_source, &file->content.summary, &trial));
         has_key = !error;
     }
     if (!error)
@@ -167,141 +166,16 @@ long nsgx_encrypted_make_writable(struct encrypted_file *file) {
 
 long nsgx_encrypted_store(struct encrypted_file *file, bool durably) {
     const bool has_changes = file->content.changed && !file->host.has_no_name;
-    long error = has_changes ? result_of(file, nsgx_pfs_commit(&file->content)) : 0;
+    long error = has_changes ? nsgx_encrypted_result(file, nsgx_pfs_commit(&file->content)) : 0;
     if (has_changes)
         file->status.st_mode = 0;
     return error || !durably ? error : nsgx_encrypted_sync(&file->host);
 }
 
-/* ---- Bytes ---- */
-
-/* Where a byte lies among those of the protected file, and where that file ends if it has `size` bytes. */
-static uint64_t stored_offset(uint64_t offset) {
-    return offset < INLINE_SIZE ? offset : offset + INLINE_SIZE;
-}
-
-static uint64_t stored_size(uint64_t size) {
-    return size == 0 ? 0 : stored_offset(size - 1) + 1;
-}
-
-static uint64_t size_of(const struct encrypted_file *file) {
-    const uint64_t stored = file->content.summary.size;
-    return stored <= INLINE_SIZE ? stored : stored <= 2 * INLINE_SIZE ? INLINE_SIZE : stored - INLINE_SIZE;
-}
-
-/* As much of a range as lies on one side of the padding. */
-static size_t unbroken_size(uint64_t offset, size_t size) {
-    return offset < INLINE_SIZE && size > INLINE_SIZE - offset ? INLINE_SIZE - offset : size;
-}
-
-/* After a failure to store, nothing may change until a commit has worked. */
-static int make_healthy(struct encrypted_file *file) {
-    return file->content.health == HEALTHY ? 0 : nsgx_pfs_commit(&file->content);
-}
-
-static int fill_up_to(struct file *content, uint64_t end) {
-    static const uint8_t zeros[NODE_SIZE];
-    int error = 0;
-    for (uint64_t offset = content->summary.size; offset < end && !error;) {
-        const size_t to_next_node = NODE_SIZE - (offset + NODE_SIZE - INLINE_SIZE) % NODE_SIZE;
-        error = nsgx_pfs_write(content, &offset, zeros,
-                               end - offset < to_next_node ? end - offset : to_next_node);
-    }
-    return error;
-}
-
-long nsgx_encrypted_read(struct encrypted_file *file, void *buffer, size_t size, int64_t offset) {
-    const uint64_t end = size_of(file), left = (uint64_t)offset < end ? end - offset : 0;
-    const size_t total = size < left ? size : left;
-    int error = make_healthy(file);
-    size_t done = 0;
-    while (done < total && !error) {
-        uint64_t place = stored_offset(offset + done);
-        const size_t part = unbroken_size(offset + done, total - done);
-        error = nsgx_pfs_read(&file->content, &place, (uint8_t *)buffer + done, part);
-        done += part;
-    }
-    /* A short count would pass for the end of the file. */
-    return error ? result_of(file, error) : (long)done;
-}
-
-long nsgx_encrypted_write(struct encrypted_file *file, const void *buffer, size_t size, int64_t offset) {
-    if (offset > LARGEST_SIZE || size > (uint64_t)(LARGEST_SIZE - offset))
-        return -EFBIG;
-    int error = make_healthy(file);
-    size_t done = 0;
-    while (done < size && !error) {
-        const uint64_t start = stored_offset(offset + done);
-        uint64_t place = start;
-        if (!(error = fill_up_to(&file->content, start)))
-            error = nsgx_pfs_write(&file->content, &place, (const uint8_t *)buffer + done,
-                                   unbroken_size(offset + done, size - done));
-        done += place - start;
-    }
-    return done != 0 ? (long)done : result_of(file, error);
-}
-
-static long truncate_host(struct encrypted_file *file, uint64_t count) {
-    const long error = file->host.data->operations->truncate(file->host.data, (int64_t)(count * NODE_SIZE));
-    file->host.is_unsynced = file->host.needs_barrier = true;
-    file->status.st_mode = 0;
-    return error;
-}
-
-/* This works on a file in any state. */
-static long make_empty(struct encrypted_file *file) {
-    struct file *content = &file->content;
-    const long error = truncate_host(file, 0);
-    if (error)
-        return error;
-    nsgx_pfs_forget_nodes(content);
-    memset(&content->summary, 0, sizeof content->summary);
-    bind_to(file, "");
-    content->committed_count = node_count(0);
-    content->health = HEALTHY;
-    content->changed = content->journal_needed = false;
-    return 0;
-}
-
-static long shorten(struct encrypted_file *file, uint64_t size) {
-    struct file *content = &file->content;
-    long error = result_of(file, nsgx_pfs_commit(content));
-    if (error)
-        return error;
-    nsgx_pfs_forget_nodes(content);
-    content->summary.size = size;
-    content->changed = true;
-    if ((error = result_of(file, nsgx_pfs_commit(content))) || (error = nsgx_encrypted_sync(&file->host)))
-        return error;
-    return truncate_host(file, node_count(size));
-}
-
-long nsgx_encrypted_resize(struct encrypted_file *file, int64_t size) {
-    if (size > LARGEST_SIZE)
-        return -EFBIG;
-    if (size == 0)
-        return make_empty(file);
-    if ((uint64_t)size < size_of(file))
-        return shorten(file, stored_size(size));
-    const int error = make_healthy(file);
-    return result_of(file, error ? error : fill_up_to(&file->content, stored_size(size)));
-}
-
-void nsgx_encrypted_describe(struct encrypted_file *file, struct stat *status) {
-    if (file->status.st_mode == 0 && file->host.data->operations->status(file->host.data, status) == 0)
-        file->status = *status;
-    *status = file->status;
-    status->st_mode = S_IFREG | (status->st_mode & ~S_IFMT);
-    status->st_size = (off_t)size_of(file);
-    status->st_blksize = NODE_SIZE;
-    status->st_blocks = (status->st_size + 511) / 512;
-    status->st_nlink = file->host.has_no_name ? 0 : 1;
-}
-
 /* ---- Renaming ---- */
 
 static long store_binding(struct encrypted_file *file, const char *second, bool durably) {
-    bind_to(file, second);
+    nsgx_encrypted_bind(file, second);
     file->content.changed = true;
     return nsgx_encrypted_store(file, durably);
 }
