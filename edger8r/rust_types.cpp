@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <ranges>
 #include <utility>
 
 namespace nsgx::edl {
@@ -51,7 +50,8 @@ std::string primitive(const Type &type) {
 
 bool is_taken(std::string_view name) {
     return std::ranges::count(taken_names, name) > 0 || primitives.contains(name) ||
-           sdk_types.contains(name) || std::ranges::count(primitives | std::views::values, name) > 0;
+           sdk_types.contains(name) ||
+           std::ranges::any_of(primitives, [&](const auto &entry) { return entry.second == name; });
 }
 
 } // namespace
