@@ -30,10 +30,11 @@ class Benchmark:
     runs: list[list[Figure]] = field(default_factory=list)
 
 
-def find(folder: Path, name: str, options: argparse.Namespace) -> Benchmark:
+def find(folder: Path, name: str, options: argparse.Namespace) -> Benchmark | None:
     ours, peer = folder / name / f"bench_{name}", folder / name / f"peer_{name}"
     if not ours.is_file():
-        raise Failure(f"the benchmark {name} is not built: there is no {ours}")
+        print(f"The benchmark {name} is left out: {ours} was not built", file=sys.stderr)
+        return None
     commands = [[str(ours)], *([[str(peer), "--peer"]] if options.peer and peer.is_file() else [])]
     return Benchmark(name, [command + ["--quick"] * options.quick for command in commands])
 
@@ -105,7 +106,10 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
-    benchmarks = [find(options.folder.resolve(), name, options) for name in dict.fromkeys(options.names)]
+    found = (find(options.folder.resolve(), name, options) for name in dict.fromkeys(options.names))
+    benchmarks = [benchmark for benchmark in found if benchmark]
+    if not benchmarks:
+        raise Failure("there is nothing to run")
     options.out.mkdir(parents=True, exist_ok=True)
     # A benchmark's runs are spread over the whole time, so that a disturbance spoils only one of them.
     turns = [(run, each, command) for run in range(options.runs) for each in benchmarks for command in each.commands]

@@ -53,7 +53,7 @@ class Suite(unittest.TestCase):
     def test_runs_give_a_median_a_spread_and_a_verdict(self):
         odd = 'a "name"\twith\nanything'
         self.stand_in("known", [(odd, 5, [9, 2, 4]), ("twin", 3, [9, 2, 4]), ("twin", 1, [8, 6, 7])])
-        result = script("run.py", self.folder, "known", "--out", self.folder)
+        result = script("run.py", self.folder, "absent", "known", "--out", self.folder)
         self.assertEqual(result.returncode, 0, result.stderr)
         seen = [(f["name"], f["median"], f["low"], f["high"], f["target"]["verdict"]) for f in self.figures("known")]
         self.assertEqual(seen, [(odd, 4, 2, 9, "met"), ("twin", 4, 2, 9, "within noise"), ("twin", 7, 6, 8, "missed")])
@@ -83,7 +83,9 @@ class Suite(unittest.TestCase):
         self.assertLessEqual({"Empty ECALL", "640 cycles", "3,000 cycles", "<a> & b"}, set(texts))
 
     def test_bad_input_is_named(self):
-        self.assertIn("absent is not built", script("run.py", self.folder, "absent", "--out", self.folder).stderr)
+        result = script("run.py", self.folder, "absent", "--out", self.folder)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("absent is left out", result.stderr)
         self.assertIn("no results", script("plot.py", self.folder, self.folder / "plot.svg").stderr)
         (self.folder / "later.json").write_text('{"version": 2}')
         self.assertIn("its version is 2", script("plot.py", self.folder, self.folder / "plot.svg").stderr)
