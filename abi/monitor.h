@@ -21,6 +21,7 @@
 #define NSGX_MONITOR_PROTOCOL 1
 
 #define NSGX_SERVICE_FOLDER "/run/nestedsgx"
+#define NSGX_SERVICE_STATE_FOLDER "/var/lib/nestedsgx"
 #define NSGX_SERVICE_SOCKET NSGX_SERVICE_FOLDER "/monitor.socket"
 /* The errno that a cell gets for a new thread when its user has all that the service allows. */
 #define NSGX_THREAD_LIMIT_ERROR EDQUOT

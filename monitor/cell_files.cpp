@@ -16,6 +16,8 @@ extern "C" const uint8_t nsgx_cell_code[], nsgx_cell_code_end[];
 namespace nsgx {
 namespace {
 
+constexpr uint64_t largest_fill = 4 << 20;
+
 /// Whoever gets the file later cannot make another's access to it fault.
 Descriptor sealed(Descriptor file, int more_seals = 0) {
     if (fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL | more_seals) != 0)
@@ -39,7 +41,7 @@ public:
     /// Every stack is full of one word. They all map a single copy, and take memory only where written.
     void add_fill(uint64_t address, uint64_t size, uint64_t protection, uint32_t word) {
         const uint64_t piece =
-            std::min(size, std::clamp<uint64_t>(align_up(size / 16, NSGX_PAGE_SIZE), 64 << 10, 4 << 20));
+            std::min(size, std::clamp<uint64_t>(align_up(size / 16, NSGX_PAGE_SIZE), 64 << 10, largest_fill));
         nsgx_range &copy = fills_[word];
         if (copy.size < piece) {
             const std::vector<uint32_t> words(piece / sizeof word, word);
@@ -110,6 +112,19 @@ Descriptor epcm_file(const Blueprint &blueprint) {
 }
 
 } // namespace
+
+uint64_t CellFiles::cost_of(const Blueprint &blueprint) {
+    uint64_t cost = 0;
+    std::map<uint32_t, uint64_t> longest_fills;
+    for (const PageRun &run : blueprint.present_runs()) {
+        cost += sizeof run + sizeof(nsgx_region) + run.size / NSGX_PAGE_SIZE;
+        if (!run.bytes.empty())
+            cost += run.size;
+        else if (!run.is_zero() && run.size > longest_fills[run.fill])
+            cost += std::min(longest_fills[run.fill] = run.size, largest_fill);
+    }
+    return cost;
+}
 
 CellFiles::CellFiles(const Blueprint &blueprint) {
     const nsgx_plan &plan = blueprint.plan();

@@ -10,6 +10,9 @@ namespace nsgx {
 struct CellFiles {
     explicit CellFiles(const Blueprint &blueprint);
 
+    /// About the most memory that making them takes, which a small file can make large.
+    static uint64_t cost_of(const Blueprint &blueprint);
+
     std::array<Descriptor, NSGX_FILE_COUNT> for_cell;
     Descriptor socket;
     Descriptor lifeline;

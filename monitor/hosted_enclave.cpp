@@ -69,6 +69,7 @@ void HostedEnclave::launch(const nsgx_monitor_request &request, Descriptor file)
     file.reset();
     const Blueprint blueprint(request, std::move(content));
     account.check_image("what the enclave measures", blueprint.measured_size());
+    loading.set(size + CellFiles::cost_of(blueprint));
 
     // Measuring and starting the cell take about as long as each other. Nobody can enter the cell before
     // the app has the buffer, which it gets only if EINIT succeeds.

@@ -22,9 +22,13 @@ std::string variable(const char *name) {
     return value ? value : "";
 }
 
-/// The folder tells that a service is meant to be there, even before it has made its socket.
+/// Either folder tells that a service is meant to be there, even before it has made its socket. A pod has
+/// only the first, and only the second outlasts a reboot.
 bool service_is_installed() {
-    return access(NSGX_SERVICE_FOLDER, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
+    const auto may_exist = [](const char *folder) {
+        return access(folder, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
+    };
+    return may_exist(NSGX_SERVICE_FOLDER) || may_exist(NSGX_SERVICE_STATE_FOLDER);
 }
 
 /// Whoever listens gets the enclave and answers for it, and anyone could listen at a path in /tmp.
@@ -84,7 +88,9 @@ std::pair<Descriptor, std::string> connect_to_service(const std::string &name) {
 }
 
 void require_level(nsgx_level level, const std::string &cause) {
-    const std::string required = variable("NSGX_REQUIRE");
+    // It can only refuse, so a privileged program heeds it too.
+    const char *setting = getenv("NSGX_REQUIRE");
+    const std::string required = setting ? setting : "";
     if (required.empty())
         return;
     for (const nsgx_level known : {NSGX_LEVEL_NONE, NSGX_LEVEL_PROCESS, NSGX_LEVEL_SERVICE}) {

@@ -60,7 +60,9 @@ __attribute__((constructor)) void remember_own_sdk() {
 } // namespace
 
 uint32_t mode_flags() {
-    const std::string mode = variable("NSGX_MODE"), host_memory = variable("NSGX_HOST_MEMORY");
+    // This one can only confine, so a privileged program heeds it too.
+    const char *confinement = getenv("NSGX_HOST_MEMORY");
+    const std::string mode = variable("NSGX_MODE"), host_memory = confinement ? confinement : "";
     if (!mode.empty() && mode != "isolated" && mode != "shared" && mode != "device")
         fail(SGX_ERROR_NO_DEVICE, "NSGX_MODE is '{}', but must be isolated, shared or device", mode);
     if (!host_memory.empty() && host_memory != "lent" && host_memory != "none")

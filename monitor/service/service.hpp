@@ -10,7 +10,7 @@ namespace nsgx {
 
 struct ServiceOptions {
     std::string socket = NSGX_SERVICE_SOCKET;
-    std::string state_folder = "/var/lib/nestedsgx";
+    std::string state_folder = NSGX_SERVICE_STATE_FOLDER;
     std::string user; ///< to become, if started as root
     Limits limits;    ///< for each user
 };

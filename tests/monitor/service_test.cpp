@@ -281,6 +281,14 @@ TEST_F(Service, ServesAppsInOtherNamespacesAtTheDefaultPath) {
     const test::Outcome early = run_with(folder / "libexec", {TENANT_APP, tenant});
     EXPECT_PRED_FORMAT2(IsSubstring, "cannot reach the monitor service at /run/nestedsgx/monitor.socket",
                         early.errors);
+
+    // After a reboot only the service's state is there.
+    const std::string rebooted =
+        "mount -t tmpfs none /run && mount -t tmpfs none /var/lib && mkdir /var/lib/nestedsgx && exec \"$@\"";
+    EXPECT_PRED_FORMAT2(
+        IsSubstring, "cannot reach the monitor service",
+        test::run(in_pod({"sh", "-c", rebooted, "sh", "env", "-u", "NSGX_MONITOR", TENANT_APP, tenant}))
+            .errors);
 }
 
 TEST_F(Service, IsRequiredOnRequest) {
