@@ -9,14 +9,15 @@
 
 /* Each has the structure of its name as its `ms`. */
 enum nsgx_service {
-    NSGX_SERVICE_FIRST = -89,
-    NSGX_SERVICE_CLOCK = -89,
+    NSGX_SERVICE_FIRST = -99,
+    NSGX_SERVICE_CLOCK = -99,
     NSGX_SERVICE_RESERVE,
     NSGX_SERVICE_CREDIT,
     NSGX_SERVICE_PEEK,
     NSGX_SERVICE_SEND, /* these two are posted, as nsgx_socket_post */
     NSGX_SERVICE_DISCARD,
     NSGX_SERVICE_SETTLE,
+    NSGX_SERVICE_ERROR,
     NSGX_SERVICE_END
 };
 
@@ -40,7 +41,7 @@ typedef struct nsgx_credit_service {
     int32_t descriptor;
     uint32_t is_tcp; /* the app's, from here on */
     uint64_t credit;
-    uint64_t failures; /* the address of a 32-bit count of posted sends that failed, on any socket */
+    uint64_t failures; /* the address of a 32-bit count of sends and peeks that failed, on any socket */
 } nsgx_credit_service;
 #define NSGX_SEND_OVERHEAD 2048U
 
@@ -68,6 +69,12 @@ typedef struct nsgx_socket_post {
     uint32_t flags; /* 0 or MSG_MORE */
     uint32_t thread;
 } nsgx_socket_post;
+
+/* The kernel reports a broken connection only once. This fetches what it told a posted send or a peek. */
+typedef struct nsgx_error_service {
+    int32_t descriptor;
+    uint32_t error; /* the app's: an errno, or 0 */
+} nsgx_error_service;
 
 /* Waits until that many of another thread's nsgx_socket_posts have been carried out. */
 typedef struct nsgx_settle_service {

@@ -33,6 +33,8 @@ std::string name_of_own_call(bool is_ecall, int number) {
         return "(send)";
     case NSGX_SERVICE_DISCARD:
         return "(drop received bytes)";
+    case NSGX_SERVICE_ERROR:
+        return "(ask why a connection ended)";
     case NSGX_SERVICE_SETTLE:
         return "(await another thread's sends)";
     case NSGX_SERVICE_RESERVE:

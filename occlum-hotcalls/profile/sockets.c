@@ -2,6 +2,7 @@
  * call that reads, writes, shuts down or closes one passes through here. */
 #include "tlibs/hot/hot.h"
 
+#include <errno.h>
 #include <sgx_error.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
@@ -44,6 +45,11 @@ sgx_status_t nsgx_occlum_recvmsg(real_receive *real, int64_t *result, int descri
     const sgx_status_t status = real(result, descriptor, name, name_room, name_size, pieces, count, control,
                                      control_room, control_size, message_flags, flags);
     nsgx_batch_end_direct(descriptor);
+    const int error = status == SGX_SUCCESS && *result == 0 ? nsgx_batch_hidden_error(descriptor) : 0;
+    if (error != 0) {
+        errno = error;
+        *result = -1;
+    }
     return status;
 }
 
@@ -53,6 +59,14 @@ sgx_status_t nsgx_occlum_shutdown(sgx_status_t (*real)(int *, int *, int, int), 
     const sgx_status_t status = real(result, error, descriptor, how);
     nsgx_batch_end_direct(descriptor);
     return status;
+}
+
+sgx_status_t nsgx_occlum_setsockopt(sgx_status_t (*real)(int *, int *, int, int, int, const void *,
+                                                         socklen_t),
+                                    int *result, int *error, int descriptor, int level, int name,
+                                    const void *value, socklen_t size) {
+    nsgx_batch_note_option(descriptor, level, name);
+    return real(result, error, descriptor, level, name, value, size);
 }
 
 sgx_status_t nsgx_occlum_close(sgx_status_t (*real)(int *, int *, int), int *result, int *error,

@@ -45,6 +45,11 @@ int await_readable(int watcher, struct epoll_event *events, int room) {
     return count;
 }
 
+void shrink_buffer(int socket) {
+    int result = 0, error = 0, size = 4096;
+    u_setsockopt_ocall(&result, &error, socket, SOL_SOCKET, SO_SNDBUF, &size, sizeof size);
+}
+
 void end_socket(int socket, int closes) {
     int result = 0, error = 0;
     if (closes)

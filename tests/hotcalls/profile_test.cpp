@@ -153,6 +153,10 @@ int u_epoll_wait_ocall(int *, int epfd, epoll_event *events, int maxevents, int 
     return epoll_wait(epfd, events, maxevents, timeout);
 }
 
+int u_setsockopt_ocall(int *, int sockfd, int level, int optname, const void *optval, socklen_t optlen) {
+    return setsockopt(sockfd, level, optname, optval, optlen);
+}
+
 int u_shutdown_ocall(int *, int sockfd, int how) {
     return shutdown(sockfd, how);
 }
@@ -200,16 +204,19 @@ TEST_F(OcclumProfile, WhatWasPeekedAtAndNotTakenStaysReadable) {
 }
 
 TEST_F(OcclumProfile, APeerThatDoesNotReadGivesEagainAndLosesNothing) {
-    const Connection connection = connect_pair();
-    std::string sent;
-    long result = 0;
-    for (size_t round = 0; round < 100000 && result >= 0; round++) {
-        const std::string bytes(1 + round * 37 % 9000, static_cast<char>(round));
-        result = give(connection.inside, bytes);
-        sent += bytes.substr(0, std::max(result, 0L));
+    for (const bool shrinks : {false, true}) {
+        const Connection connection = connect_pair();
+        EXPECT_EQ(shrinks ? shrink_buffer(enclave_, connection.inside) : SGX_SUCCESS, SGX_SUCCESS);
+        std::string sent;
+        long result = 0;
+        for (size_t round = 0; round < 100000 && result >= 0; round++) {
+            const std::string bytes(1 + round * 3701 % 20000, static_cast<char>(round));
+            result = give(connection.inside, bytes);
+            sent += bytes.substr(0, std::max(result, 0L));
+        }
+        EXPECT_EQ(result, -EAGAIN);
+        EXPECT_TRUE(read_exactly(connection.outside, sent.size()) == sent);
     }
-    EXPECT_EQ(result, -EAGAIN);
-    EXPECT_TRUE(read_exactly(connection.outside, sent.size()) == sent);
 }
 
 TEST_F(OcclumProfile, SendsOfSeveralThreadsKeepTheOrderOfTheirLock) {
@@ -227,14 +234,20 @@ TEST_F(OcclumProfile, SendsOfSeveralThreadsKeepTheOrderOfTheirLock) {
                   std::string(reinterpret_cast<char *>(&number), sizeof number));
 }
 
-TEST_F(OcclumProfile, FailuresShowInALaterSend) {
-    const Connection reset = connect_pair(), shut = connect_pair();
+TEST_F(OcclumProfile, FailuresShowInALaterCallAndNeverAsACleanEnd) {
+    const Connection reset = connect_pair(), peeked = connect_pair(), ended = connect_pair(),
+                     shut = connect_pair();
     const linger at_once{1, 0};
-    setsockopt(reset.outside, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
-    dup2(watcher_, reset.outside);
-    ASSERT_TRUE(test::eventually([&] { return readable().size() == 1; }));
+    for (const Connection connection : {reset, peeked})
+        setsockopt(connection.outside, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+    for (const Connection connection : {reset, peeked, ended})
+        dup2(watcher_, connection.outside);
+    ASSERT_TRUE(test::eventually([&] { return readable().size() == 3; }));
     EXPECT_EQ(give(reset.inside, "lost"), 4);
     EXPECT_EQ(give(reset.inside, "refused"), -EPIPE);
+    EXPECT_EQ(take(peeked.inside, 9), "ECONNRESET");
+    EXPECT_EQ(take(reset.inside, 9), "ECONNRESET");
+    EXPECT_EQ(take(ended.inside, 9), "");
 
     ASSERT_EQ(end_socket(enclave_, shut.inside, false), SGX_SUCCESS);
     for (int round = 0; round < 8; round++)

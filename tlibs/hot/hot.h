@@ -43,6 +43,16 @@ long nsgx_batch_receive(int descriptor, const struct iovec *pieces, size_t count
 void nsgx_batch_begin_direct(int descriptor, bool may_send);
 void nsgx_batch_end_direct(int descriptor);
 
+/* After a real receive has found the end of the stream: the errno that it would have given, had a posted
+ * send or a peek not met that first; else 0. */
+int nsgx_batch_hidden_error(int descriptor);
+
+/* Before a socket's option is set. */
+void nsgx_batch_note_option(int descriptor, int level, int name);
+
+/* Before the app is ended: waits for what every thread has posted. */
+void nsgx_batch_settle_all(void);
+
 /* Before a descriptor is closed or replaced. */
 void nsgx_batch_forget(int descriptor);
 

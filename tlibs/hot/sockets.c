@@ -6,6 +6,8 @@
 #include "tlibs/hot/hot.h"
 #include "tlibs/libc/sync/lock.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <nsgx_hot.h>
 #include <sgx_trts.h>
 #include <stdlib.h>
@@ -114,7 +116,8 @@ static uint8_t *begin_post(const struct worker *self, nsgx_socket_post call, siz
 static void end_post(struct worker *self, struct socket *socket, int service, size_t byte_count) {
     nsgx_post_end(service, sizeof(nsgx_socket_post) + byte_count);
     socket->poster = self;
-    socket->last_post = ++self->posts;
+    socket->last_post = self->posts + 1;
+    __atomic_store_n(&self->posts, socket->last_post, __ATOMIC_RELEASE);
 }
 
 /* At most one past LARGEST_SEND. */
@@ -276,6 +279,37 @@ void nsgx_batch_end_direct(int descriptor) {
         return;
     socket->direct_calls -= socket->direct_calls != 0;
     lock_release(&socket->lock);
+}
+
+int nsgx_batch_hidden_error(int descriptor) {
+    struct socket *socket = count_failures() != 0 ? hold(descriptor, false) : NULL;
+    if (!socket)
+        return 0;
+    nsgx_error_service request = {descriptor, 0};
+    if (socket->kind == TCP) {
+        settle(socket);
+        nsgx_call_service(NSGX_SERVICE_ERROR, &request, sizeof request);
+    }
+    lock_release(&socket->lock);
+    return request.error <= EHWPOISON ? (int)request.error : EIO;
+}
+
+void nsgx_batch_note_option(int descriptor, int level, int name) {
+    if ((level == SOL_SOCKET && (name == SO_SNDBUF || name == SO_SNDBUFFORCE)) ||
+        (level == IPPROTO_TCP && name == TCP_NOTSENT_LOWAT)) {
+        nsgx_batch_begin_direct(descriptor, true);
+        nsgx_batch_end_direct(descriptor);
+    }
+}
+
+void nsgx_batch_settle_all(void) {
+    void **all = __atomic_load_n(&workers, __ATOMIC_ACQUIRE);
+    for (uint32_t index = 0; all && index < nsgx_thread_limit(); index++) {
+        const struct worker *worker = __atomic_load_n(&all[index], __ATOMIC_ACQUIRE);
+        nsgx_settle_service request = {index, worker ? __atomic_load_n(&worker->posts, __ATOMIC_ACQUIRE) : 0};
+        if (request.count != 0)
+            nsgx_call_service(NSGX_SERVICE_SETTLE, &request, sizeof request);
+    }
 }
 
 void nsgx_batch_forget(int descriptor) {

@@ -97,6 +97,8 @@ static long receive_parts(struct socket_file *socket, const struct iovec *parts,
     if (result < 0) {
         from.size = sizeof from.storage;
         result = receive_in_steps(socket, parts, size, flags, source ? &from : NULL);
+        if (result == 0 && is_batched(socket))
+            result = -nsgx_batch_hidden_error(socket->file.host);
     }
     if (result >= 0 && source)
         nsgx_give_address(NSGX_HOST_RECEIVE, socket, &from, source, source_size);

@@ -1,5 +1,6 @@
 /* The process that a program sees: its start and end, and what it is told about itself and the machine. */
 #include "tlibs/posix/process.h"
+#include "tlibs/hot/hot.h"
 
 #include "tlibs/posix/calls.h"
 #include "tlibs/posix/clock.h"
@@ -55,6 +56,7 @@ static void finish(void) {
     enter_layer(nsgx_posix_thread());
     nsgx_finish_mappings();
     nsgx_finish_places();
+    nsgx_batch_settle_all();
 }
 
 /* The host may ignore the request, but the program does not go on. */

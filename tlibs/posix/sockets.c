@@ -171,6 +171,8 @@ static long set_option(struct nsgx_file *file, int level, int name, const void *
     if (!socket || size > sizeof value || !given)
         return !socket ? -ENOTSOCK : given ? -EINVAL : -EFAULT;
     memcpy(value, given, size);
+    if (policy_has(NSGX_POLICY_SOCKET_BATCHING))
+        nsgx_batch_note_option(file->host, level, name);
     const long result = check_option(level, name) ?: HOST(SET_OPTION, file->host, level, name, value, size);
     if (result == 0 && level == IPPROTO_IPV6 && name == IPV6_V6ONLY)
         socket->is_version6_only = value[0] != 0;

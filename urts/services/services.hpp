@@ -7,6 +7,8 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
+#include <mutex>
 #include <vector>
 
 namespace nsgx {
@@ -28,12 +30,17 @@ private:
     };
 
     void grant_credit(nsgx_credit_service &request) const;
+    void peek(nsgx_peek_service request);
     bool send_all(const nsgx_socket_post &call, const char *bytes) const;
+    void note_failure(int descriptor);
+    void fetch_error(nsgx_error_service &request);
     sgx_status_t carry_out(int service, const void *ms);
     sgx_status_t settle(nsgx_settle_service request) const;
 
     std::vector<Count> carried_out_; ///< by enclave thread
     uint32_t *failures_;
+    std::mutex errors_lock_;
+    std::map<int, std::pair<uint64_t, int>> errors_; ///< by descriptor: the socket's cookie, and an errno
     std::function<bool()> enclave_has_ended_;
 };
 

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <span>
 #include <thread>
 
 namespace nsgx {
@@ -33,15 +34,11 @@ uint64_t unsent_limit(int descriptor) {
     return read_option(descriptor, IPPROTO_TCP, TCP_NOTSENT_LOWAT, own) && own != 0 ? own : system_wide;
 }
 
-void peek(nsgx_peek_service request) {
-    auto &area = *reinterpret_cast<nsgx_peek_area *>(request.area);
-    uint8_t *bytes = area.bytes;
-    for (size_t index = 0; index < std::min<uint64_t>(request.count, NSGX_PEEK_COUNT); index++) {
-        const ssize_t size = std::max<ssize_t>(
-            recv(area.sockets[index].descriptor, bytes, NSGX_PEEK_SIZE, MSG_PEEK | MSG_DONTWAIT), 0);
-        area.sockets[index].size = size;
-        bytes += size;
-    }
+/// Unlike a descriptor, it is never used again.
+uint64_t cookie_of(int descriptor) {
+    uint64_t cookie = 0;
+    read_option(descriptor, SOL_SOCKET, SO_COOKIE, cookie);
+    return cookie;
 }
 
 } // namespace
@@ -62,6 +59,34 @@ void BatchedSockets::grant_credit(nsgx_credit_service &request) const {
     const uint64_t limit = std::min<uint64_t>(memory[SK_MEMINFO_SNDBUF], unsent_limit(request.descriptor));
     if (const uint64_t queued = memory[SK_MEMINFO_WMEM_QUEUED]; queued < limit)
         request.credit = std::min((limit - queued) / 2, most_credit);
+}
+
+void BatchedSockets::peek(nsgx_peek_service request) {
+    auto &area = *reinterpret_cast<nsgx_peek_area *>(request.area);
+    uint8_t *bytes = area.bytes;
+    for (auto &socket : std::span(area.sockets, std::min<uint64_t>(request.count, NSGX_PEEK_COUNT))) {
+        const ssize_t size = recv(socket.descriptor, bytes, NSGX_PEEK_SIZE, MSG_PEEK | MSG_DONTWAIT);
+        if (size < 0 && errno != EAGAIN)
+            note_failure(socket.descriptor);
+        socket.size = std::max<ssize_t>(size, 0);
+        bytes += std::max<ssize_t>(size, 0);
+    }
+}
+
+/// EPIPE says that the peer had ended its stream in good order, or that the real error was told before.
+void BatchedSockets::note_failure(int descriptor) {
+    if (const int error = errno; error != EPIPE) {
+        const std::lock_guard held(errors_lock_);
+        errors_[descriptor] = {cookie_of(descriptor), error};
+    }
+    __atomic_fetch_add(failures_, 1, __ATOMIC_RELEASE);
+}
+
+void BatchedSockets::fetch_error(nsgx_error_service &request) {
+    const std::lock_guard held(errors_lock_);
+    const auto entry = errors_.extract(request.descriptor);
+    request.error =
+        entry && entry.mapped().first == cookie_of(request.descriptor) ? entry.mapped().second : 0;
 }
 
 /// Within its credit this waits only if the kernel is short of memory for sockets. The enclave has told its
@@ -91,7 +116,7 @@ sgx_status_t BatchedSockets::carry_out(int service, const void *ms) {
     if (service == NSGX_SERVICE_DISCARD)
         recv(call.descriptor, nullptr, call.size, MSG_TRUNC | MSG_DONTWAIT);
     else if (!send_all(call, static_cast<const char *>(ms) + sizeof call))
-        __atomic_fetch_add(failures_, 1, __ATOMIC_RELAXED);
+        note_failure(call.descriptor);
     std::atomic<uint64_t> &count = carried_out_[call.thread].value;
     count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_release);
     return SGX_SUCCESS;
@@ -119,6 +144,9 @@ sgx_status_t BatchedSockets::serve(int service, void *ms) {
         return SGX_SUCCESS;
     case NSGX_SERVICE_PEEK:
         peek(*static_cast<const nsgx_peek_service *>(ms));
+        return SGX_SUCCESS;
+    case NSGX_SERVICE_ERROR:
+        fetch_error(*static_cast<nsgx_error_service *>(ms));
         return SGX_SUCCESS;
     case NSGX_SERVICE_SETTLE:
         return settle(*static_cast<const nsgx_settle_service *>(ms));
