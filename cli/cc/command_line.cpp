@@ -48,7 +48,8 @@ constexpr std::string_view take_a_value =
     "-iprefix -iwithprefix -iwithprefixbefore -isysroot -imultilib -include-pch -Xlinker -Xassembler "
     "-Xpreprocessor -Xclang -mllvm -target --param --sysroot -aux-info -dumpbase -dumpbase-ext -dumpdir "
     "-wrapper ";
-constexpr std::string_view stop_before_a_program = " -c -S -E -M -MM -r -fsyntax-only -### --help --version ";
+constexpr std::string_view stop_before_a_program =
+    " -c -S -E -M -MM -r -fsyntax-only -### --help --version -Wl,--help -Wl,--version ";
 /// An enclave is always static and position-independent, and exports only what its loader needs.
 constexpr std::string_view settled_flags =
     " -static -static-pie -pie -no-pie -rdynamic -fno-pie -fno-PIE -fno-pic "
@@ -223,11 +224,11 @@ private:
     }
 
     void take_flag(const std::string &word) {
+        stops_early_ |= is_among(word, stop_before_a_program);
         if (word.starts_with("-Wl,"))
             return take_linker_flags(word);
         if (is_among(word, settled_flags))
             return;
-        stops_early_ |= is_among(word, stop_before_a_program);
         is_shared_ |= word == "-shared";
 
         // Both "-o file" and "-ofile" become a flag and a value.

@@ -45,7 +45,8 @@ private:
 bool is_configure_test(const CommandLine &line) {
     return fs::path(line.output).filename() == "conftest";
 }
-constexpr std::string_view configure_test_policy = R"({"version": 1, "read": ["/"], "write": ["."]})";
+constexpr std::string_view configure_test_policy =
+    R"({"version": 1, "read": ["/"], "write": ["."], "environment": ["*"]})";
 
 std::string development_key(const Toolchain &toolchain) {
     const std::string folder = state_folder(), key = folder + "/development-key.pem";
@@ -137,13 +138,9 @@ int sign(const CommandLine &line, const Toolchain &toolchain, const WorkFolder &
 
 int make_program(const CommandLine &line, const Toolchain &toolchain) {
     const WorkFolder folder;
-    std::error_code ignored;
-    const auto earlier = fs::last_write_time(line.output, ignored);
     const int status = link(line, toolchain, folder);
-    // Nothing is made by -o /dev/null, or by -Wl,--version.
-    if (status != 0 || !fs::is_regular_file(line.output) || fs::last_write_time(line.output) == earlier)
-        return status;
-    return sign(line, toolchain, folder);
+    // Not for -o /dev/null.
+    return status == 0 && fs::is_regular_file(line.output) ? sign(line, toolchain, folder) : status;
 }
 
 } // namespace nsgx

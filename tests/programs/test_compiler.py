@@ -60,6 +60,8 @@ class Compiler(Case):
         self.write("flags", "-static -no-pie -rdynamic -pthread -Wl,-Bdynamic,-O1 -o 'a name' hello\\.o")
         self.output("nsgx-cc", "@flags", "-L/usr/lib/x86_64-linux-gnu", "-lm", "-l", "pthread", "-ldl", "-lrt", "-lc")
         self.output("install", "--strip", "a name", "installed")
+        self.assertIn("ld", self.output("nsgx-cc", "-Wl,--version", "hello.o", "-o", "installed"))
+        self.output("nsgx-cc", "hello.o", "-o", "/dev/null")
         self.assertEqual(self.output("./installed"), "hello\n")
 
     def test_cxx(self) -> None:

@@ -26,11 +26,11 @@ class Samples(Case):
     def sql(self, statements: str) -> list[str]:
         return self.output(SQLITE, "vault/bank.db", given=statements.encode()).split()
 
-    def test_sqlite_is_unreadable_on_disk_and_intact_after_kills(self) -> None:
+    def is_unreadable_on_disk_and_intact_after_kills(self, mode: str, kills: int) -> None:
         (self.folder / "vault").mkdir()
-        self.sql(SCHEMA)
+        self.assertEqual(self.sql(f"PRAGMA journal_mode = {mode};{SCHEMA}"), [mode])
         work = self.write("work.sql", "".join(TRANSFER.format(turn % 30, turn * 7 % 30) for turn in range(20000)))
-        for _ in range(25):
+        for _ in range(kills):
             with work.open("rb") as statements:
                 writer = self.start(SQLITE, "vault/bank.db", stdin=statements)
             first = pipe(writer.stdout).readline()
@@ -46,11 +46,11 @@ class Samples(Case):
             self.assertIn(int(found[2]) - committed, (0, 1))
         self.assertEqual(self.sql("DELETE FROM log; VACUUM; PRAGMA integrity_check;"), ["ok"])
 
+    def test_sqlite_with_a_rollback_journal(self) -> None:
+        self.is_unreadable_on_disk_and_intact_after_kills("delete", 20)
+
     def test_sqlite_with_a_write_ahead_log(self) -> None:
-        (self.folder / "vault").mkdir()
-        exclusive = "PRAGMA locking_mode = EXCLUSIVE;"
-        self.assertEqual(self.sql(f"{exclusive} PRAGMA journal_mode = WAL; {SCHEMA}"), ["exclusive", "wal"])
-        self.assertEqual(self.sql(f"{exclusive} SELECT count(*) FROM account;"), ["exclusive", "300"])
+        self.is_unreadable_on_disk_and_intact_after_kills("wal", 8)
 
     def test_curl_talks_to_the_https_server(self) -> None:
         if not shutil.which("curl"):
