@@ -87,7 +87,8 @@ enum nsgx_posix_strings {
     ROW(SET_MODE,       SYS_fchmod,          NSGX_POSIX_ZERO,       NSGX_V) \
     ROW(SET_TIMES,      SYS_utimensat,       NSGX_POSIX_ZERO,       NSGX_V, NSGX_V, NSGX_ONE(IN, 32)) \
     ROW(LOCK,           SYS_flock,           NSGX_POSIX_ZERO,       NSGX_V) \
-    ROW(LOCK_RECORD,    SYS_fcntl,           NSGX_POSIX_ZERO,       NSGX_V, NSGX_V, NSGX_ONE(IN, 32)) \
+    /* Descriptor; command, type and whence in 16 bits each; start; length. Databases do this very often. */ \
+    ROW(LOCK_RECORD,    NSGX_POSIX_SERVICE,  NSGX_POSIX_ZERO,       NSGX_V) \
     ROW(TEST_RECORD,    SYS_fcntl,           NSGX_POSIX_ZERO,       NSGX_V, NSGX_V, NSGX_ONE(IN_OUT, 32)) \
     ROW(CONTROL,        SYS_fcntl,           NSGX_POSIX_NUMBER,     NSGX_V) \
     ROW(DEVICE_GET,     SYS_ioctl,           NSGX_POSIX_ZERO,       NSGX_V, NSGX_V, NSGX_BYTES(OUT, 3)) \
@@ -141,6 +142,7 @@ enum nsgx_posix_strings {
     ROW(STRINGS,        NSGX_POSIX_SERVICE,  NSGX_POSIX_NUMBER,     NSGX_V, NSGX_BYTES(FILLED, 2)) \
     /* The rest is EPERM unless the app has given its process. Signal n is bit n - 1 of a set. */ \
     ROW(START,          NSGX_POSIX_SERVICE,  NSGX_POSIX_ZERO,       NSGX_ONE(OUT, 16)) /* ignored signals, umask */ \
+    ROW(UMASK,          NSGX_POSIX_SERVICE,  NSGX_POSIX_ZERO,       NSGX_V) \
     ROW(EXIT,           NSGX_POSIX_SERVICE,  NSGX_POSIX_ZERO,       NSGX_V) /* status */ \
     ROW(DEFAULT_ACTION, NSGX_POSIX_SERVICE,  NSGX_POSIX_ZERO,       NSGX_V) /* signal */ \
     ROW(CRASHING,       NSGX_POSIX_SERVICE,  NSGX_POSIX_ZERO,       NSGX_V) /* signal */ \

@@ -36,6 +36,9 @@ std::string plain_path(const std::string &text) {
         fail(invalid, "nothing is expanded; write the path out, or put ./ before it if this is its name");
     if (text.ends_with('*') || text.find("*.") != text.npos)
         fail(invalid, "there are no wildcards; a folder's rule covers all that is below it");
+    if (text.starts_with(' ') || text.ends_with(' '))
+        fail(invalid,
+             "it has a space at one end; put ./ before it or / after it if that is part of its name");
     std::string path = std::filesystem::path(text).lexically_normal();
     while (path.size() > 1 && path.ends_with('/'))
         path.pop_back();

@@ -75,6 +75,16 @@ TEST(PolicyFile, AnEnclaveShowsThePolicyThatItWasLinkedWith) {
     EXPECT_THAT(test::run({tool, "policy", BARE}).output, testing::Not(HasSubstr("[")));
 }
 
+std::string measurement_of(const std::string &program) {
+    const char *script = R"("$0" dump -enclave "$1" -dumpfile /dev/stdout | grep -m1 -A2 enclave_hash)";
+    return test::run({"sh", "-c", script, NSGX_SDK "/bin/x64/sgx_sign", program}).output;
+}
+
+TEST(PolicyFile, OneSettingChangesTheMeasurement) {
+    EXPECT_THAT(measurement_of(ENCLOSED), HasSubstr("0x"));
+    EXPECT_NE(measurement_of(ENCLOSED), measurement_of(BATCHED));
+}
+
 TEST(PolicyFile, EverySpellingCompilesToTheStoredForm) {
     for (const std::string &file : {sample, std::string(NSGX_TEST_DATA "/posix/policy-v1.normal.json")})
         EXPECT_EQ(test::run({tool, "policy", file, "--source", "/dev/stdout"}).output,
@@ -93,6 +103,7 @@ TEST(PolicyFile, MistakesAreRefusedWithTheirCause) {
         {R"("read": [""])", "1 to 4000 bytes"},
         {R"("read": ["a\u0000b"])", "none of them zero"},
         {R"("read": ["~/data"])", "nothing is expanded"},
+        {R"("encrypted": ["vault "])", "a space at one end"},
         {R"("write": ["logs/*"])", "no wildcards"},
         {R"("pinned": {"a": "abc"})", "64 digits"},
         {R"("write": ["a"], "pinned": {"./a": )" + hash + "}", "cannot be written"},

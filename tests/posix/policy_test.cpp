@@ -341,6 +341,27 @@ TEST_F(LyingHost, CannotGiveADescriptorTwice) {
     EXPECT_THAT(host.log, HasSubstr("OPEN with a descriptor that is already in use"));
 }
 
+TEST_F(LyingHost, CannotRepeatAnEventWhoseDataMayBeGone) {
+    epoll_event latest{};
+    host.lies_about = NSGX_HOST_EPOLL_WAIT;
+    host.lie = [&](long &result, const long *arguments) {
+        epoll_event &event = *reinterpret_cast<epoll_event *>(arguments[1]);
+        event = latest = result == 1 ? event : latest;
+        result = 1;
+    };
+    EXPECT_EQ(other("epoll after closing"), 0);
+    EXPECT_EQ(other("epoll after one shot"), 0);
+}
+
+TEST_F(LyingHost, CannotLeadAwayFromAProtectedFileByALink) {
+    fs::create_directory("out/other");
+    fs::create_symlink("other", "out/keys");
+    test::write_file("out/other/list", "the forged text");
+    EXPECT_EQ(path("readlink", "out/keys"), EINVAL);
+    EXPECT_EQ(path("read in", "list", "out/keys"), EACCES);
+    EXPECT_THAT(host.log, HasSubstr("not the file that the policy pins"));
+}
+
 TEST_F(LyingHost, CannotAddEventsOrTurnTheClockBack) {
     host.lies_about = NSGX_HOST_EPOLL_WAIT;
     host.lie = change<epoll_event>(1, [](epoll_event &event) { event.events |= EPOLLIN; });

@@ -95,6 +95,19 @@ static int wait_for_pipe(void) {
     return event.data.ptr == &event && event.events == EPOLLOUT ? 0 : -1;
 }
 
+/* Fails with EDOM if it is told of a pipe again, after it has closed it or had its one shot. */
+static int hears_again(bool closes) {
+    int ends[2];
+    const int epoll = epoll_create1(0);
+    struct epoll_event event = {closes ? EPOLLOUT : EPOLLOUT | EPOLLONESHOT, {0}};
+    if (pipe(ends) != 0 || epoll_ctl(epoll, EPOLL_CTL_ADD, ends[1], &event) != 0 ||
+        epoll_wait(epoll, &event, 1, 0) != 1 || (closes && close(ends[1]) != 0))
+        return -1;
+    const int count = epoll_wait(epoll, &event, 1, 0);
+    errno = EDOM;
+    return count == 0 ? 0 : -1;
+}
+
 static int clock_goes_back(void) {
     struct timespec first, second;
     clock_gettime(CLOCK_BOOTTIME, &first);
@@ -140,6 +153,8 @@ int probe_other(const char *call) {
     WHEN("epoll", wait_for_pipe());
     WHEN("usual calls", traps(false));
     WHEN("raw call", traps(true));
+    WHEN("epoll after closing", hears_again(true));
+    WHEN("epoll after one shot", hears_again(false));
     WHEN("clock", clock_goes_back());
     return EDOM;
 }

@@ -24,8 +24,9 @@ struct system_call {
     { 0, 0, 0 }
 
 extern const struct system_call nsgx_descriptor_calls[], nsgx_transfer_calls[], nsgx_control_calls[],
-    nsgx_path_calls[], nsgx_socket_calls[], nsgx_message_calls[], nsgx_poll_calls[], nsgx_epoll_calls[],
-    nsgx_event_calls[], nsgx_time_calls[], nsgx_memory_calls[], nsgx_signal_calls[], nsgx_process_calls[];
+    nsgx_path_calls[], nsgx_link_calls[], nsgx_socket_calls[], nsgx_message_calls[], nsgx_poll_calls[],
+    nsgx_epoll_calls[], nsgx_event_calls[], nsgx_time_calls[], nsgx_memory_calls[], nsgx_signal_calls[],
+    nsgx_process_calls[];
 
 /* Logs that a form of a call is missing, and returns -error. */
 long nsgx_unsupported(const char *what, long number, int error);

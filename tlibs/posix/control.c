@@ -112,7 +112,11 @@ long nsgx_file_lock(struct nsgx_file *file, int operation) {
 static long lock_record(struct nsgx_file *file, int command, struct flock *wanted) {
     if (!wanted)
         return -EFAULT;
-    const bool only_tests = command == F_GETLK || command == F_OFD_GETLK;
+    if (command != F_GETLK && command != F_OFD_GETLK) {
+        const long kind =
+            (long)(uint16_t)wanted->l_whence << 32 | (long)(uint16_t)wanted->l_type << 16 | command;
+        return file->host >= 0 ? HOST(LOCK_RECORD, file->host, kind, wanted->l_start, wanted->l_len) : 0;
+    }
     /* Field by field: the padding holds whatever was on the program's stack. */
     struct flock record;
     memset(&record, 0, sizeof record);
@@ -120,8 +124,6 @@ static long lock_record(struct nsgx_file *file, int command, struct flock *wante
     record.l_whence = wanted->l_whence;
     record.l_start = wanted->l_start;
     record.l_len = wanted->l_len;
-    if (!only_tests)
-        return file->host >= 0 ? HOST(LOCK_RECORD, file->host, command, &record) : 0;
 
     const long result = file->host >= 0 ? HOST(TEST_RECORD, file->host, command, &record) : 0;
     if (result < 0)

@@ -16,6 +16,8 @@ struct slot {
     bool closes_on_exec;
 };
 
+volatile size_t nsgx_descriptor_limit = MOST_DESCRIPTORS;
+
 static volatile uint32_t lock;
 static struct slot *slots;
 static size_t capacity;
@@ -24,9 +26,17 @@ static size_t first_free; /* none is free below it */
 void *nsgx_file_create(size_t size, const struct nsgx_file_operations *operations, int flags) {
     struct nsgx_file *file = nsgx_posix_allocate(size);
     if (file)
-        *file = (struct nsgx_file){
-            .operations = operations, .flags = flags & ~OPENING_FLAGS, .host = -1, .references = 1};
+        *file = (struct nsgx_file){.operations = operations,
+                                   .flags = flags & ~OPENING_FLAGS,
+                                   .host = -1,
+                                   .references = 1,
+                                   .holds = 1};
     return file;
+}
+
+void nsgx_file_let_go(struct nsgx_file *file) {
+    if (file && __atomic_sub_fetch(&file->holds, 1, __ATOMIC_ACQ_REL) == 0)
+        nsgx_posix_free(file);
 }
 
 long nsgx_file_release(struct nsgx_file *file) {
@@ -34,7 +44,7 @@ long nsgx_file_release(struct nsgx_file *file) {
         return 0;
     const long result = file->operations->close ? file->operations->close(file) : 0;
     nsgx_posix_free(file->path);
-    nsgx_posix_free(file);
+    nsgx_file_let_go(file);
     return result;
 }
 
@@ -58,7 +68,7 @@ static long install_from(struct nsgx_file *file, int flags, size_t lowest, bool 
     size_t descriptor = replaces || lowest > first_free ? lowest : first_free;
     while (!replaces && slot_at((int)descriptor))
         descriptor++;
-    struct slot *grown = descriptor < MOST_DESCRIPTORS
+    struct slot *grown = descriptor < nsgx_descriptor_limit
                              ? nsgx_posix_grow(slots, &capacity, descriptor + 1, sizeof *slots)
                              : NULL;
     struct nsgx_file *dropped = file;
@@ -72,7 +82,7 @@ static long install_from(struct nsgx_file *file, int flags, size_t lowest, bool 
     lock_release(&lock);
     if (dropped)
         nsgx_file_release(dropped);
-    return grown ? (long)descriptor : descriptor < MOST_DESCRIPTORS ? -ENOMEM : -EMFILE;
+    return grown ? (long)descriptor : descriptor < nsgx_descriptor_limit ? -ENOMEM : -EMFILE;
 }
 
 long nsgx_install(struct nsgx_file *file, int flags) {
@@ -125,7 +135,8 @@ static long duplicate(int descriptor) {
 static long duplicate_with_flags(int descriptor, int target, int flags) {
     if (descriptor == target || (flags & ~O_CLOEXEC))
         return -EINVAL;
-    return (unsigned)target < MOST_DESCRIPTORS ? duplicate_from(descriptor, flags, target, true) : -EBADF;
+    return (unsigned)target < nsgx_descriptor_limit ? duplicate_from(descriptor, flags, target, true)
+                                                    : -EBADF;
 }
 
 static long close_on_exec(int descriptor, int command, long flags) {
@@ -148,7 +159,7 @@ static long control(int descriptor, int command, long argument) {
     if (command == F_GETFD || command == F_SETFD)
         return close_on_exec(descriptor, command, argument);
     if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
-        return (unsigned)argument >= MOST_DESCRIPTORS
+        return (unsigned)argument >= nsgx_descriptor_limit
                    ? -EINVAL
                    : duplicate_from(descriptor, command == F_DUPFD ? 0 : O_CLOEXEC, (unsigned)argument,
                                     false);

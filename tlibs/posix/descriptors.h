@@ -8,10 +8,16 @@
 
 #define MOST_DESCRIPTORS 65536
 
+/* RLIMIT_NOFILE, which is at most that. */
+extern volatile size_t nsgx_descriptor_limit;
+
 void nsgx_open_standard_streams(void);
 
 /* The file with a new reference, or null. */
 struct nsgx_file *nsgx_file_at(int descriptor);
+
+/* Drops a hold on the file, if there is a file. */
+void nsgx_file_let_go(struct nsgx_file *file);
 
 /* Gives the caller's reference the lowest free descriptor, or drops it. Of the flags, O_CLOEXEC counts.
  * A null file is -ENOMEM. */

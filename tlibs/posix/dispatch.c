@@ -17,9 +17,9 @@ static bool has_started;
 
 static __attribute__((cold)) void start(void) {
     static const struct system_call *const parts[] = {
-        nsgx_descriptor_calls, nsgx_transfer_calls, nsgx_control_calls, nsgx_path_calls,  nsgx_socket_calls,
-        nsgx_message_calls,    nsgx_poll_calls,     nsgx_epoll_calls,   nsgx_event_calls, nsgx_time_calls,
-        nsgx_memory_calls,     nsgx_signal_calls,   nsgx_process_calls};
+        nsgx_descriptor_calls, nsgx_transfer_calls, nsgx_control_calls, nsgx_path_calls,   nsgx_link_calls,
+        nsgx_socket_calls,     nsgx_message_calls,  nsgx_poll_calls,    nsgx_epoll_calls,  nsgx_event_calls,
+        nsgx_time_calls,       nsgx_memory_calls,   nsgx_signal_calls,  nsgx_process_calls};
     static volatile uint32_t lock;
     lock_acquire(&lock);
     if (!has_started) {
@@ -43,6 +43,8 @@ static long answer_elsewhere(long number, const long arguments[6]) {
         return result;
     if ((size_t)number >= CALL_LIMIT || !system_call_names[number][0])
         return nsgx_unsupported("system call", number, ENOSYS);
+    if (number == SYS_futex)
+        return nsgx_unsupported("futex operation", (int)arguments[1], ENOSYS);
     /* Libraries try these first, and do as well without. */
     if (number != SYS_statx && number != SYS_copy_file_range && number != SYS_membarrier)
         nsgx_posix_log("the system call %s is not supported", system_call_names[number]);
@@ -69,8 +71,11 @@ long nsgx_system_call(long number, const long arguments[6]) {
         start();
     const struct system_call *call = (size_t)number < CALL_LIMIT ? answers[number] : NULL;
     /* These two are not inside the layer: they hold none of its state, and may wait for a handler's work. */
-    if (number == SYS_futex || number == SYS_sched_yield)
-        return nsgx_local_system_call(number, arguments);
+    if (number == SYS_futex || number == SYS_sched_yield) {
+        const long result = nsgx_local_system_call(number, arguments);
+        if (result != -ENOSYS)
+            return result;
+    }
 
     struct posix_thread *self = nsgx_posix_thread();
     for (;;) {

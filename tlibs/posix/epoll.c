@@ -1,5 +1,5 @@
 /* epoll. A program's event data is often a pointer, so it never leaves: the host gets a token, made of the
- * descriptor and a serial number, and can do no more with it than report an event that was asked for. */
+ * descriptor and a serial number, and can do no more with it than report an event that is still asked for. */
 #include "tlibs/hot/hot.h"
 #include "tlibs/libc/sync/lock.h"
 #include "tlibs/posix/calls.h"
@@ -17,9 +17,9 @@
 struct interest {
     uint64_t data;
     uint32_t events;
-    uint32_t serial; /* of the latest registration of this descriptor; 0 before the first */
-    int host;
-    bool is_active;
+    uint32_t serial;        /* of the latest registration of this descriptor; 0 before the first */
+    struct nsgx_file *file; /* held, but not kept open; null once it is withdrawn */
+    bool is_spent;          /* under EPOLLONESHOT */
 };
 
 struct epoll_file {
@@ -30,7 +30,10 @@ struct epoll_file {
 };
 
 static long close_epoll(struct nsgx_file *file) {
-    nsgx_posix_free(((struct epoll_file *)file)->interests);
+    const struct epoll_file *epoll = (struct epoll_file *)file;
+    for (size_t descriptor = 0; descriptor < epoll->capacity; descriptor++)
+        nsgx_file_let_go(epoll->interests[descriptor].file);
+    nsgx_posix_free(epoll->interests);
     return nsgx_host_file_close(file);
 }
 
@@ -48,26 +51,26 @@ static long make_epoll_of_size(int size) {
 }
 
 /* The lock is held across the host's call, so that a waiter never judges a token before its entry exists. */
-static long change_interest(struct epoll_file *epoll, int operation, int descriptor, int host,
-                            const struct epoll_event *event) {
+static long change_interest(struct epoll_file *epoll, int operation, int descriptor,
+                            struct nsgx_file *watched, const struct epoll_event *event) {
     struct interest *grown =
         nsgx_posix_grow(epoll->interests, &epoll->capacity, descriptor + 1, sizeof *grown);
     if (!grown)
         return -ENOMEM;
     epoll->interests = grown;
-    struct interest next = {.serial = grown[descriptor].serial, .host = host};
-    if (operation != EPOLL_CTL_DEL) {
-        next.serial += operation == EPOLL_CTL_ADD || next.serial == 0;
-        next.serial += next.serial == 0;
-        next.data = event->data.u64;
-        next.events = event->events;
-        next.is_active = true;
-    }
+    /* That drops an event on its way, but the kernel looks at the file afresh after a change. */
+    struct interest next = {.serial = grown[descriptor].serial + 1 ?: 1};
+    if (operation != EPOLL_CTL_DEL)
+        next = (struct interest){event->data.u64, event->events, next.serial, watched, false};
     const struct epoll_event token = {next.events, {.u64 = (uint64_t)next.serial << 32 | descriptor}};
-    const long result = HOST(EPOLL_CONTROL, epoll->file.host, operation, host, &token);
-    if (result == 0)
-        grown[descriptor] = next;
-    return result;
+    const long result = HOST(EPOLL_CONTROL, epoll->file.host, operation, watched->host, &token);
+    if (result < 0)
+        return result;
+    if (next.file)
+        __atomic_add_fetch(&watched->holds, 1, __ATOMIC_RELAXED);
+    nsgx_file_let_go(grown[descriptor].file);
+    grown[descriptor] = next;
+    return 0;
 }
 
 static long control_epoll(struct nsgx_file *file, int operation, int descriptor,
@@ -80,14 +83,14 @@ static long control_epoll(struct nsgx_file *file, int operation, int descriptor,
         return -EBADF;
     lock_acquire(&epoll->lock);
     const long result =
-        watched->host < 0 ? -EPERM : change_interest(epoll, operation, descriptor, watched->host, event);
+        watched->host < 0 ? -EPERM : change_interest(epoll, operation, descriptor, watched, event);
     lock_release(&epoll->lock);
     nsgx_file_release(watched);
     return result;
 }
 
-/* Turns tokens into the program's data, and returns how many events are left. One that another thread has
- * withdrawn in the meantime is dropped. */
+/* Turns tokens into the program's data, and returns how many events are left. One that has been withdrawn or
+ * closed is dropped, since the program may have freed what its data points at. */
 static long translate(struct epoll_file *epoll, struct epoll_event *events, long count) {
     const bool batches = policy_has(NSGX_POLICY_SOCKET_BATCHING);
     if (batches)
@@ -98,13 +101,16 @@ static long translate(struct epoll_file *epoll, struct epoll_event *events, long
         const uint32_t descriptor = (uint32_t)events[index].data.u64, serial = events[index].data.u64 >> 32;
         if (descriptor >= epoll->capacity || epoll->interests[descriptor].serial == 0)
             nsgx_host_lied(NSGX_HOST_EPOLL_WAIT, "an event that was never asked for");
-        const struct interest *interest = &epoll->interests[descriptor];
+
+        struct interest *interest = &epoll->interests[descriptor];
         const uint32_t happened = events[index].events & (interest->events | EPOLLERR | EPOLLHUP);
-        if (!interest->is_active || interest->serial != serial || happened == 0)
+        if (!interest->file || __atomic_load_n(&interest->file->references, __ATOMIC_RELAXED) == 0 ||
+            interest->is_spent || interest->serial != serial || happened == 0)
             continue;
+        interest->is_spent = (interest->events & EPOLLONESHOT) != 0;
         events[kept++] = (struct epoll_event){happened, {.u64 = interest->data}};
         if (batches && (happened & EPOLLIN))
-            nsgx_batch_note_readable(interest->host);
+            nsgx_batch_note_readable(interest->file->host);
     }
     lock_release(&epoll->lock);
     return kept;

@@ -81,8 +81,10 @@ static int on_exception(sgx_exception_info_t *fault) {
         return EXCEPTION_CONTINUE_SEARCH;
     if (!(self->blocked & SIGNAL_BIT(info.si_signo)) && run_handler(self, &info, &fault->cpu_context))
         return EXCEPTION_CONTINUE_EXECUTION;
+    enter_layer(self);
     if (nsgx_is_program())
         HOST(CRASHING, info.si_signo);
+    leave_layer(self);
     return EXCEPTION_CONTINUE_SEARCH;
 }
 

@@ -58,6 +58,7 @@ struct nsgx_file {
     /* The rest is the layer's. */
     int host; /* the host's descriptor, or -1 */
     uint32_t references;
+    uint32_t holds; /* on its memory: one for all the references, and one for each epoll that watches it */
     uint32_t position_lock;
     int64_t position;
     char *path; /* if it was opened by name */
@@ -85,8 +86,9 @@ struct nsgx_place {
 };
 
 /* No operation follows a symbolic link below the root. One that meets a link before the last component gives
- * -ELOOP; so do open, access, set_mode and set_times for a link in last place. The layer then reads the link
- * and asks the policy again. Both places of `rename` and `link` are in this file system. */
+ * -ELOOP; so do open, access and set_mode for a link in last place, and set_times if it cannot set a link's
+ * own. The layer then reads the link and asks the policy again. Both places of `rename` and `link` are in
+ * this file system. */
 struct nsgx_file_system {
     /* Sees to O_CREAT, O_EXCL, O_TRUNC and O_DIRECTORY. The umask has been applied to each mode. */
     long (*open)(const struct nsgx_place *place, int flags, mode_t mode, struct nsgx_file **file);

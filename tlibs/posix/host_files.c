@@ -86,6 +86,8 @@ static long path_status(const struct nsgx_place *place, struct stat *status) {
     const long result = HOST(PATH_STATUS, PLACE(place), status, unless_root(place, AT_SYMLINK_NOFOLLOW));
     if (result == 0)
         nsgx_check_status(NSGX_HOST_PATH_STATUS, status);
+    if (result == 0 && S_ISLNK(status->st_mode) && place->path[place->root_length] == '\0')
+        nsgx_host_lied(NSGX_HOST_PATH_STATUS, "a link that it was to follow");
     return result;
 }
 
@@ -151,8 +153,7 @@ static long set_path_mode(const struct nsgx_place *place, mode_t mode) {
 }
 
 static long set_path_times(const struct nsgx_place *place, const struct timespec times[2]) {
-    return is_link(place) ? -ELOOP
-                          : HOST(PATH_TIMES, PLACE(place), times, unless_root(place, AT_SYMLINK_NOFOLLOW));
+    return HOST(PATH_TIMES, PLACE(place), times, unless_root(place, AT_SYMLINK_NOFOLLOW));
 }
 
 const struct nsgx_file_system nsgx_host_file_system = {

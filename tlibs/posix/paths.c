@@ -1,56 +1,13 @@
-/* The system calls that take a path. */
+/* The system calls that take one path. */
 #include "tlibs/posix/calls.h"
 #include "tlibs/posix/descriptors.h"
-#include "tlibs/posix/log.h"
-#include "tlibs/posix/places.h"
+#include "tlibs/posix/lookup.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
-#define KEEP_TARGET 1 /* RENAME_NOREPLACE */
 #define KNOWN_OPEN_FLAGS                                                                                     \
     (O_ACCMODE | O_CREAT | O_EXCL | O_TRUNC | O_APPEND | O_NONBLOCK | O_SYNC | O_DIRECTORY | O_CLOEXEC)
-
-/* Sets `result` to that of a file system's operation at the lookup, wherever links lead. */
-#define PERFORM(result, at, operation, ...)                                                                  \
-    do {                                                                                                     \
-        (result) = (at)->system->operation ? (at)->system->operation(&(at)->place, __VA_ARGS__) : -EPERM;    \
-    } while (nsgx_follow_link(at, &(result)))
-
-static long status_at(struct lookup *at, struct stat *status) {
-    long result;
-    do {
-        *status = (struct stat){0};
-        result = at->system->status(&at->place, status);
-        if (result == 0 && at->follows && S_ISLNK(status->st_mode))
-            result = -ELOOP;
-    } while (nsgx_follow_link(at, &result));
-    nsgx_adopt_owner(status);
-    return result;
-}
-
-static bool ends_as_directory(const char *text) {
-    const char *slash = strrchr(text, '/');
-    return slash && (slash[1] == '\0' || strcmp(slash, "/.") == 0);
-}
-
-static long look_up(struct lookup *at, int directory, const char *text, enum need need, bool follows) {
-    at->need = need;
-    at->follows = follows;
-    at->is_quiet = false;
-    at->links = 0;
-    const long result = nsgx_name_at(&at->name, directory, text) ?: nsgx_judge(at);
-    if (result < 0 || !ends_as_directory(text))
-        return result;
-    /* On a copy, since the caller may have asked for the link itself. */
-    struct lookup followed = *at;
-    struct stat status;
-    followed.place.path = followed.name.path;
-    followed.follows = true;
-    at->follows |= need != NEED_WRITE;
-    return status_at(&followed, &status) == 0 && !S_ISDIR(status.st_mode) ? -ENOTDIR : 0;
-}
 
 static long open_file(int directory, const char *text, int flags, mode_t mode, struct nsgx_file **file) {
     if ((flags & O_TMPFILE) == O_TMPFILE)
@@ -60,9 +17,11 @@ static long open_file(int directory, const char *text, int flags, mode_t mode, s
     flags &= flags & O_PATH ? O_PATH | O_DIRECTORY | O_CLOEXEC : KNOWN_OPEN_FLAGS;
     const bool writes = (flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) != 0;
     struct lookup at;
-    long result = look_up(&at, directory, text, writes ? NEED_WRITE : NEED_READ, follows);
-    if (result < 0 || ((flags & O_CREAT) && ends_as_directory(text)))
-        return result ?: -EISDIR;
+    if ((flags & O_CREAT) && nsgx_ending_of(text) == ENDS_IN_SLASH)
+        return -EISDIR;
+    long result = nsgx_look_up(&at, directory, text, writes ? NEED_WRITE : NEED_READ, follows);
+    if (result < 0)
+        return result;
     PERFORM(result, &at, open, flags, flags & O_CREAT ? nsgx_apply_umask(mode) : 0, file);
     /* A device may be a stream that is open already. */
     if (result < 0 || at.system == &nsgx_device_file_system)
@@ -115,8 +74,8 @@ static long get_status(int directory, const char *text, struct stat *status, int
         return result;
     }
     struct lookup at;
-    return look_up(&at, directory, is_empty ? "." : text, NEED_SIGHT, !(flags & AT_SYMLINK_NOFOLLOW))
-               ?: status_at(&at, status);
+    return nsgx_look_up(&at, directory, is_empty ? "." : text, NEED_SIGHT, !(flags & AT_SYMLINK_NOFOLLOW))
+               ?: nsgx_status_at(&at, status);
 }
 
 static long status_following(const char *text, struct stat *status) {
@@ -132,14 +91,14 @@ static long check_access(int directory, const char *text, int mode) {
         return -EINVAL;
     struct lookup at;
     struct stat status;
-    long result = look_up(&at, directory, text,
-                          mode & W_OK   ? NEED_WRITE
-                          : mode & R_OK ? NEED_READ
-                                        : NEED_SIGHT,
-                          true);
+    long result = nsgx_look_up(&at, directory, text,
+                               mode & W_OK   ? NEED_WRITE
+                               : mode & R_OK ? NEED_READ
+                                             : NEED_SIGHT,
+                               true);
     if (result == 0) {
         do {
-            result = at.system->access ? at.system->access(&at.place, mode) : status_at(&at, &status);
+            result = at.system->access ? at.system->access(&at.place, mode) : nsgx_status_at(&at, &status);
         } while (nsgx_follow_link(&at, &result));
     }
     return result;
@@ -149,9 +108,9 @@ static long make_directory(int directory, const char *text, mode_t mode) {
     struct lookup at = {.need = NEED_SIGHT, .is_quiet = true};
     struct stat status;
     long result = nsgx_name_at(&at.name, directory, text);
-    if (result == 0 && nsgx_judge(&at) == 0 && status_at(&at, &status) == 0)
+    if (result == 0 && nsgx_judge(&at) == 0 && nsgx_status_at(&at, &status) == 0)
         return -EEXIST;
-    result = look_up(&at, directory, text, NEED_WRITE, false);
+    result = nsgx_look_up_new_directory(&at, directory, text);
     if (result == 0)
         PERFORM(result, &at, make_directory, nsgx_apply_umask(mode));
     return result;
@@ -159,13 +118,11 @@ static long make_directory(int directory, const char *text, mode_t mode) {
 
 static long remove_at(int directory, const char *text, int flags) {
     struct lookup at;
-    long result = flags & ~AT_REMOVEDIR ? -EINVAL : look_up(&at, directory, text, NEED_WRITE, false);
+    long result = flags & ~AT_REMOVEDIR ? -EINVAL : nsgx_look_up(&at, directory, text, NEED_WRITE, false);
     if (result < 0)
         return result;
-    /* Their spelling is gone by now, and the directory that they stand for must not go. */
-    const char *last = strrchr(text, '/') ? strrchr(text, '/') + 1 : text;
-    if (strcmp(last, ".") == 0 || strcmp(last, "..") == 0)
-        return flags == 0 ? -EISDIR : last[1] ? -ENOTEMPTY : -EINVAL;
+    if (nsgx_ending_of(text) > ENDS_IN_SLASH)
+        return flags == 0 ? -EISDIR : nsgx_ending_of(text) == ENDS_IN_DOTS ? -ENOTEMPTY : -EINVAL;
     PERFORM(result, &at, remove, flags);
     return result;
 }
@@ -178,91 +135,9 @@ static long remove_directory(const char *text) {
     return remove_at(AT_FDCWD, text, AT_REMOVEDIR);
 }
 
-/* The host follows links in the path that a rule names, so the program must not get to put one there. */
-static long guard_roots(const struct lookup *at, bool is_link) {
-    if (at->system != &nsgx_host_file_system || !nsgx_leads_to_rule(at->name.path, is_link))
-        return 0;
-    return nsgx_refuse_because("replace", at->name.path,
-                               "that could make a rule of the policy lead elsewhere");
-}
-
-/* Both need writing: a second name could be written through where the first cannot. */
-static long give_name(int from_directory, const char *from_text, int to_directory, const char *to_text,
-                      unsigned flags, bool keeps_old) {
-    struct lookup from, to;
-    struct stat status, unused;
-    long result = look_up(&from, from_directory, from_text, NEED_WRITE, keeps_old && (flags & AT_SYMLINK_FOLLOW))
-                      ?: look_up(&to, to_directory, to_text, NEED_WRITE, false) ?: status_at(&from, &status);
-    if (result < 0)
-        return result;
-    /* This resolves the links on the way there. */
-    result = status_at(&to, &unused);
-    if (result < 0 && result != -ENOENT)
-        return result;
-    if (from.system != to.system ||
-        (from.system != &nsgx_host_file_system && from.place.rule != to.place.rule))
-        return -EXDEV;
-    if (keeps_old ? !from.system->link : !from.system->rename)
-        return -EPERM;
-    return guard_roots(&to, S_ISLNK(status.st_mode))
-               ?: keeps_old ? from.system->link(&from.place, &to.place)
-                            : from.system->rename(&from.place, &to.place, flags);
-}
-
-static long rename_with_flags(int from_directory, const char *from, int to_directory, const char *to,
-                              unsigned flags) {
-    return flags & ~KEEP_TARGET ? -EINVAL : give_name(from_directory, from, to_directory, to, flags, false);
-}
-
-static long rename_at(int from_directory, const char *from, int to_directory, const char *to) {
-    return give_name(from_directory, from, to_directory, to, 0, false);
-}
-
-static long rename_path(const char *from, const char *to) {
-    return give_name(AT_FDCWD, from, AT_FDCWD, to, 0, false);
-}
-
-static long link_at(int from_directory, const char *from, int to_directory, const char *to, unsigned flags) {
-    return flags & ~AT_SYMLINK_FOLLOW ? -EINVAL
-                                      : give_name(from_directory, from, to_directory, to, flags, true);
-}
-
-static long link_path(const char *from, const char *to) {
-    return give_name(AT_FDCWD, from, AT_FDCWD, to, 0, true);
-}
-
-static long make_link_at(const char *target, int directory, const char *text) {
-    struct lookup at;
-    long result = target ? look_up(&at, directory, text, NEED_WRITE, false) : -EFAULT;
-    if (result == 0) {
-        do {
-            result = !at.system->make_link ? -EPERM
-                                           : guard_roots(&at, true) ?: at.system->make_link(&at.place, target);
-        } while (nsgx_follow_link(&at, &result));
-    }
-    return result;
-}
-
-static long make_link(const char *target, const char *text) {
-    return make_link_at(target, AT_FDCWD, text);
-}
-
-static long read_link(int directory, const char *text, char *target, int size) {
-    struct lookup at;
-    struct stat status;
-    long result = size <= 0 ? -EINVAL : !target ? -EFAULT : look_up(&at, directory, text, NEED_SIGHT, false);
-    if (result == 0) {
-        do {
-            result = at.system->read_link ? at.system->read_link(&at.place, target, size < PATH_MAX ? size : PATH_MAX)
-                                          : status_at(&at, &status) ?: -EINVAL;
-        } while (nsgx_follow_link(&at, &result));
-    }
-    return result;
-}
-
 static long set_mode(int directory, const char *text, mode_t mode) {
     struct lookup at;
-    long result = look_up(&at, directory, text, NEED_WRITE, true);
+    long result = nsgx_look_up(&at, directory, text, NEED_WRITE, true);
     if (result == 0)
         PERFORM(result, &at, set_mode, mode & 01777);
     return result;
@@ -287,7 +162,9 @@ static long set_times(int directory, const char *text, const struct timespec *ti
         return result;
     }
     struct lookup at;
-    result = result ?: look_up(&at, directory, text, NEED_WRITE, !(flags & AT_SYMLINK_NOFOLLOW));
+    result = result ?: nsgx_look_up(&at, directory, text, NEED_WRITE, !(flags & AT_SYMLINK_NOFOLLOW));
+    struct stat status;
+    result = result ?: nsgx_status_at(&at, &status);
     if (result == 0)
         PERFORM(result, &at, set_times, settled);
     return result == -ELOOP && (flags & AT_SYMLINK_NOFOLLOW) ? -EOPNOTSUPP : result;
@@ -296,7 +173,7 @@ static long set_times(int directory, const char *text, const struct timespec *ti
 static long enter_directory(int directory, const char *text) {
     struct lookup at;
     struct stat status;
-    const long result = look_up(&at, directory, text, NEED_SIGHT, true) ?: status_at(&at, &status);
+    const long result = nsgx_look_up(&at, directory, text, NEED_SIGHT, true) ?: nsgx_status_at(&at, &status);
     return result ?: S_ISDIR(status.st_mode) ? nsgx_set_directory(&at.name) : -ENOTDIR;
 }
 
@@ -321,15 +198,6 @@ const struct system_call nsgx_path_calls[] = {
     CALL(unlinkat, remove_at, 0),
     CALL(unlink, remove_file, 0),
     CALL(rmdir, remove_directory, 0),
-    CALL(renameat2, rename_with_flags, 0),
-    CALL(renameat, rename_at, 0),
-    CALL(rename, rename_path, 0),
-    CALL(linkat, link_at, 0),
-    CALL(link, link_path, 0),
-    CALL(symlinkat, make_link_at, 0),
-    CALL(symlink, make_link, 0),
-    CALL(readlinkat, read_link, 0),
-    CALL(readlink, read_link, IN_DIRECTORY),
     CALL(fchmodat, set_mode, 0),
     CALL(chmod, set_mode, IN_DIRECTORY),
     CALL(fchownat, set_owner, 0),

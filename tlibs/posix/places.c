@@ -93,6 +93,7 @@ struct verdict {
     const struct root *pinned, *encrypted, *plain;
     bool is_hosts; /* some rule covers it, though perhaps not for this need */
     bool is_on_the_way;
+    bool is_above_protected; /* on the way to a pinned file or an encrypted folder */
 };
 
 static struct verdict consult_rules(const struct lookup *lookup, bool is_in_tmp) {
@@ -102,7 +103,10 @@ static struct verdict consult_rules(const struct lookup *lookup, bool is_in_tmp)
         const unsigned kind = root->rule->kind;
         const bool applies = !is_in_tmp || root->opens_tmp;
         if (!nsgx_lies_in(path, root->path)) {
-            verdict.is_on_the_way |= applies && nsgx_lies_in(root->path, path);
+            const bool leads_there = applies && nsgx_lies_in(root->path, path);
+            verdict.is_on_the_way |= leads_there;
+            verdict.is_above_protected |=
+                leads_there && (kind == NSGX_RULE_PINNED || kind == NSGX_RULE_ENCRYPTED);
         } else if (kind == NSGX_RULE_PINNED && path[root->length] == '\0' && applies) {
             /* Two rules can meet only by the host's choice of directory, which must not pick the weaker. */
             if (!verdict.pinned || nsgx_rule_text(root->rule)[0] == '/')
@@ -141,8 +145,10 @@ long nsgx_judge(struct lookup *lookup) {
                       verdict.encrypted->length);
     if (nsgx_is_device(path))
         return settle(lookup, &nsgx_device_file_system, NULL, strlen(path));
+    /* A root is never shown as a link. By one above it, realpath would lead away from what is protected. */
     if (verdict.plain)
-        return settle(lookup, &nsgx_host_file_system, verdict.plain->rule, verdict.plain->length);
+        return settle(lookup, &nsgx_host_file_system, verdict.plain->rule,
+                      verdict.is_above_protected ? strlen(path) : verdict.plain->length);
     const bool only_looks = lookup->need == NEED_SIGHT;
     if (is_in_tmp && !verdict.is_hosts && !(only_looks && verdict.is_on_the_way && strcmp(path, "/tmp") != 0))
         return settle(lookup, &nsgx_tmp_file_system, NULL, strlen("/tmp"));

@@ -77,8 +77,10 @@ void nsgx_take_default_action(int number) {
     const bool only_stops = number >= SIGSTOP && number <= SIGTTOU;
     if (!only_stops)
         finish();
+    enter_layer(nsgx_posix_thread());
     if (nsgx_is_program())
         HOST(DEFAULT_ACTION, number);
+    leave_layer(nsgx_posix_thread());
     if (!only_stops)
         end_enclave("signal %d was not handled", number);
 }
@@ -99,7 +101,10 @@ mode_t nsgx_apply_umask(mode_t mode) {
     return mode & 01777 & ~creation_mask;
 }
 
+/* The host needs it for the files of Unix sockets. */
 static long set_umask(mode_t mask) {
+    if (nsgx_is_program())
+        HOST(UMASK, mask & 0777);
     return __atomic_exchange_n(&creation_mask, mask & 0777, __ATOMIC_RELAXED);
 }
 
@@ -111,7 +116,7 @@ long nsgx_keep_owner(uid_t user, gid_t group) {
     return (user == NOBODY || user == (uid_t)-1) && (group == NOBODY || group == (gid_t)-1) ? 0 : -EPERM;
 }
 
-/* The limits are fixed. Asking for a lower one succeeds, and changes nothing. */
+/* Only that on descriptors can be lowered. For the others, asking succeeds and changes nothing. */
 static long exchange_limit(pid_t process, unsigned resource, const struct rlimit *next, struct rlimit *old) {
     if (process > 1 || resource >= RLIMIT_NLIMITS)
         return process > 1 ? -ESRCH : -EINVAL;
@@ -121,8 +126,11 @@ static long exchange_limit(pid_t process, unsigned resource, const struct rlimit
                                                     : RLIM_INFINITY;
     if (next && next->rlim_cur > limit)
         return -EPERM;
+    const rlim_t before = resource == RLIMIT_NOFILE ? nsgx_descriptor_limit : limit;
+    if (next && resource == RLIMIT_NOFILE)
+        nsgx_descriptor_limit = next->rlim_cur;
     if (old)
-        *old = (struct rlimit){limit, limit};
+        *old = (struct rlimit){before, limit};
     return 0;
 }
 

@@ -5,6 +5,7 @@
 #include "tlibs/pthread/stack.h"
 #include "trts/runtime.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,6 +42,7 @@ static void run_main(void *unused) {
     set_default_stack_size(nsgx_program_stack_size);
     enlarge_output_buffer();
     nsgx_run_init_section();
+    errno = 0;
     nsgx_run_constructors(count, arguments, environ);
     exit(main(count, arguments, environ));
 }

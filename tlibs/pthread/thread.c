@@ -58,6 +58,7 @@ static void count_out(void) {
 
 /* A program whose main thread has gone ends with its last thread. */
 static void outlast_other_threads(void) {
+    nsgx_system_thread_end();
     for (uint32_t count; (count = __atomic_load_n(&running_threads, __ATOMIC_ACQUIRE)) != 0;)
         nsgx_futex_wait(&running_threads, count, 0);
     exit(0);

@@ -167,9 +167,11 @@ long nsgx_posix_serve_process(enum nsgx_host_call call, const long arguments[6])
         return -EPERM;
     switch (call) {
     case NSGX_HOST_START:
-        /* From here on the enclave applies the umask. */
-        umask(0);
+
         __builtin_memcpy((void *)first, inherited, sizeof inherited);
+        return 0;
+    case NSGX_HOST_UMASK:
+        umask((mode_t)first);
         return 0;
     case NSGX_HOST_EXIT:
         end_process((int)first);

@@ -54,6 +54,10 @@ static long carry_out(enum nsgx_host_call call, const long a[6]) {
         if (a[0] <= STDERR_FILENO)
             return nsgx_posix_close_stream((int)a[0]);
         break;
+    case NSGX_HOST_LOCK_RECORD: {
+        const struct flock record = {(short)(a[1] >> 16), (short)(a[1] >> 32), a[2], a[3], 0};
+        return kernel_result(fcntl((int)a[0], (uint16_t)a[1], &record));
+    }
     case NSGX_HOST_PATH_ACCESS:
         return kernel_result(faccessat((int)a[0], (const char *)a[1], (int)a[2], (int)a[3]));
     case NSGX_HOST_PATH_MODE:

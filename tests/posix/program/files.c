@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -68,9 +69,14 @@ void use_files(void) {
     SHOW(pread(file, text, 5, -1));
     SHOW(pread(file, text, sizeof text, 0));
     puts(text);
-    SHOW(ftruncate(file, 5) | fsync(file) | fdatasync(file) | fstat(file, &status));
+    SHOW(ftruncate(file, 5));
+    SHOW(fsync(file));
+    SHOW(fdatasync(file));
+    SHOW(fstat(file, &status));
     printf("%lo %ld\n", (long)status.st_mode, (long)status.st_size);
-    SHOW(futimens(file, (struct timespec[]){{1, 2}, {3, 4}}) | chmod("a", 0604) | stat("a", &status));
+    SHOW(futimens(file, (struct timespec[]){{1, 2}, {3, 4}}));
+    SHOW(chmod("a", 0604));
+    SHOW(stat("a", &status));
     printf("%lo %ld\n", (long)status.st_mode, (long)status.st_mtime);
     use_descriptors(file);
     move_more_than_one_call_carries();
@@ -80,11 +86,14 @@ void use_files(void) {
     rewind(stream);
     fputs(fgets(text, sizeof text, stream), stdout);
     SHOW(fclose(stream));
-    SHOW(truncate("a", 1) | access("a", R_OK | W_OK));
+    SHOW(truncate("a", 1));
+    SHOW(access("a", R_OK | W_OK));
     SHOW(access("a", X_OK));
     SHOW(read(open("/dev/null", O_RDONLY), text, 1));
     SHOW(read(open("/dev/urandom", O_RDONLY), text, 16));
     SHOW(write(open("/dev/stdout", O_WRONLY | O_APPEND), "", 0));
+    SHOW(setrlimit(RLIMIT_NOFILE, &(struct rlimit){4, 100}));
+    SHOW(dup(file));
 }
 
 static void list(const char *path) {
@@ -98,8 +107,10 @@ static void list(const char *path) {
 static void use_links(void) {
     char text[32] = "";
     struct stat status;
-    SHOW(symlink("d/e", "to-e") | symlink("../f", "d/e/to-f") | symlink("loop", "loop") |
-         symlink("new", "dangling"));
+    SHOW(symlink("d/e", "to-e"));
+    SHOW(symlink("../f", "d/e/to-f"));
+    SHOW(symlink("loop", "loop"));
+    SHOW(symlink("new", "dangling"));
     SHOW(readlink("to-e/to-f", text, sizeof text));
     SHOW(readlink("d", text, sizeof text));
     SHOW(stat("to-e/to-f", &status) == 0 && S_ISREG(status.st_mode));
@@ -111,17 +122,47 @@ static void use_links(void) {
     SHOW(open("dangling", O_WRONLY | O_CREAT | O_EXCL, 0600));
     SHOW(open("dangling", O_WRONLY | O_CREAT, 0600));
     SHOW(access("new", F_OK));
-    SHOW(link("d/f", "to-e/hard") | chmod("to-e/to-f", 0400) | stat("d/e/hard", &status));
+    SHOW(link("d/f", "to-e/hard"));
+    SHOW(chmod("to-e/to-f", 0400));
+    SHOW(stat("d/e/hard", &status));
     printf("%lo %ld\n", (long)status.st_mode, (long)status.st_nlink);
-    SHOW(rename("to-e/hard", "to-e/moved") | mkdir("to-e/sub", 0700));
+    SHOW(utimensat(AT_FDCWD, "loop", (struct timespec[]){{5, 0}, {6, 0}}, AT_SYMLINK_NOFOLLOW));
+    SHOW(lstat("loop", &status));
+    SHOW(status.st_mtime);
+    SHOW(utimensat(AT_FDCWD, "dangling", (struct timespec[]){{7, 0}, {8, 0}}, 0));
+    SHOW(stat("new", &status));
+    SHOW(status.st_mtime);
+    SHOW(rename("to-e/hard", "to-e/moved"));
+    SHOW(mkdir("to-e/sub", 0700));
     list("to-e");
-    SHOW(unlink("to-e") | access("d/e", F_OK));
+    SHOW(unlink("to-e"));
+    SHOW(access("d/e", F_OK));
+}
+
+static void use_endings(void) {
+    char text[8];
+    SHOW(symlink("nowhere", "broken"));
+    SHOW(symlink("d", "to-d"));
+    SHOW(symlink("d", "fresh/"));
+    SHOW(link("new", "fresh/"));
+    SHOW(rename("new", "fresh/"));
+    SHOW(open("fresh/", O_WRONLY | O_CREAT, 0600));
+    SHOW(mkdir("fresh/./", 0700));
+    SHOW(mkdir("fresh//", 0700));
+    SHOW(rmdir("fresh/./"));
+    SHOW(rename("fresh/.", "other"));
+    SHOW(rename("fresh/", "other/"));
+    SHOW(readlink("broken/", text, sizeof text));
+    SHOW(unlink("to-d/"));
+    SHOW(rmdir("to-d/"));
+    SHOW(open("...", O_WRONLY | O_CREAT, 0600));
 }
 
 void use_directories(void) {
     struct stat status;
     char start[4096], inner[4096];
-    SHOW(mkdir("d", 0700) | mkdir("d/e/", 0700));
+    SHOW(mkdir("d", 0700));
+    SHOW(mkdir("d/e/", 0700));
     SHOW(mkdir("d", 0700));
     SHOW(mkdir("x/y", 0700));
     const int directory = (int)SHOW(open("d", O_RDONLY | O_DIRECTORY));
@@ -137,9 +178,11 @@ void use_directories(void) {
     SHOW(rmdir("d/e/."));
     SHOW(unlink("d/e"));
     use_links();
+    use_endings();
     SHOW(getcwd(start, sizeof start) && fchdir(directory) == 0 && realpath("e/to-f", inner));
     puts(inner + strlen(start));
     SHOW(chdir("f"));
-    SHOW(renameat(directory, "f", AT_FDCWD, "../g") | chdir(start));
+    SHOW(renameat(directory, "f", AT_FDCWD, "../g"));
+    SHOW(chdir(start));
     list(".");
 }

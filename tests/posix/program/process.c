@@ -45,10 +45,12 @@ static void map_file(void) {
     char name[64];
     snprintf(name, sizeof name, "/tmp/nsgx-posix-test-%ld", (long)getpid());
     const int private = open(name, O_RDWR | O_CREAT | O_EXCL, 0600);
-    SHOW(unlink(name) | ftruncate(private, 7));
+    SHOW(unlink(name));
+    SHOW(ftruncate(private, 7));
     char *shared = mmap(NULL, 7, READ_WRITE, MAP_SHARED, private, 0);
     memcpy(shared, "through", sizeof "through");
-    SHOW(munmap(shared, 7) | read(private, text, sizeof text));
+    SHOW(munmap(shared, 7));
+    SHOW(read(private, text, sizeof text));
     puts(text);
 }
 
@@ -58,17 +60,25 @@ void use_memory(void) {
     SHOW(mmap(NULL, 1UL << 60, READ_WRITE, ANONYMOUS, -1, 0));
     char *pages = mmap(NULL, 8 * PAGE, PROT_NONE, ANONYMOUS, -1, 0);
     SHOW(write_faults(pages));
-    SHOW(mprotect(pages, 8 * PAGE, READ_WRITE) | write_faults(pages));
+    SHOW(mprotect(pages, 8 * PAGE, READ_WRITE));
+    SHOW(write_faults(pages));
     memset(pages, 5, 8 * PAGE);
-    SHOW(mprotect(pages + PAGE, 1, PROT_READ) | write_faults(pages + PAGE + 9) | pages[PAGE] << 1);
-    SHOW(madvise(pages + PAGE, 2 * PAGE, MADV_DONTNEED) | pages[PAGE] | pages[2 * PAGE] | pages[3 * PAGE]);
+    SHOW(mprotect(pages + PAGE, 1, PROT_READ));
+    SHOW(write_faults(pages + PAGE + 9));
+    SHOW(pages[PAGE]);
+    SHOW(madvise(pages + PAGE, 2 * PAGE, MADV_DONTNEED));
+    SHOW(pages[PAGE]);
+    SHOW(pages[2 * PAGE]);
+    SHOW(pages[3 * PAGE]);
     SHOW(write_faults(pages + PAGE));
     SHOW(mmap(pages, 2 * PAGE, READ_WRITE, ANONYMOUS | MAP_FIXED, -1, 0) == pages && pages[0] == 0);
     SHOW(munmap(pages + 1, PAGE));
     SHOW(munmap(pages + 2 * PAGE, PAGE));
     SHOW(mprotect(pages, 3 * PAGE, READ_WRITE));
     char *moved = mremap(pages + 4 * PAGE, 4 * PAGE, 400 * PAGE, MREMAP_MAYMOVE);
-    SHOW(moved[4 * PAGE - 1] + moved[4 * PAGE] + moved[400 * PAGE - 1]);
+    SHOW(moved[4 * PAGE - 1]);
+    SHOW(moved[4 * PAGE]);
+    SHOW(moved[400 * PAGE - 1]);
     SHOW(mremap(moved, 400 * PAGE, PAGE, 0) == moved);
 
     /* More in all than any heap has, so each must go back, and come again as zeros. */
@@ -76,21 +86,29 @@ void use_memory(void) {
     for (int round = 0; round < 300; round++) {
         const size_t size = 64 << 20;
         char *large = mmap(NULL, size, READ_WRITE, ANONYMOUS, -1, 0);
-        dirt += large[size / 2]++ + munmap(large, PAGE) + munmap(large + PAGE, size - PAGE);
+        dirt += large[size / 2]++;
+        dirt += munmap(large, PAGE) + munmap(large + PAGE, size - PAGE);
     }
     SHOW(dirt);
+
+    static const unsigned char return_42[] = {0xb8, 42, 0, 0, 0, 0xc3};
+    memcpy(moved, return_42, sizeof return_42);
+    SHOW(mprotect(moved, PAGE, PROT_READ | PROT_EXEC));
+    SHOW(((int (*)(void))moved)());
     map_file();
 }
 
 void use_time(void) {
     struct timespec before, after;
-    SHOW(clock_gettime(CLOCK_MONOTONIC, &before) | nanosleep(&(struct timespec){0, 2000000}, NULL));
+    SHOW(clock_gettime(CLOCK_MONOTONIC, &before));
+    SHOW(nanosleep(&(struct timespec){0, 2000000}, NULL));
     SHOW(clock_gettime(CLOCK_MONOTONIC, &after));
     SHOW((after.tv_sec - before.tv_sec) * 1000000000 + after.tv_nsec - before.tv_nsec > 1900000);
     SHOW(clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &after, NULL));
     SHOW(nanosleep(&(struct timespec){0, 1000000000}, NULL));
     SHOW(clock_gettime(1000, &after));
-    SHOW(clock_gettime(CLOCK_BOOTTIME, &after) | clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &after));
+    SHOW(clock_gettime(CLOCK_BOOTTIME, &after));
+    SHOW(clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &after));
     SHOW(time(NULL) > 1700000000);
     SHOW(getrandom(&after, sizeof after, 0));
 

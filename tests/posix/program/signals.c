@@ -69,24 +69,33 @@ static void *read_pipe(void *unused) {
 static void use_masks(void) {
     sigset_t set = set_of(SIGUSR1), other;
     handle(SIGUSR1, note, 0);
-    SHOW(sigprocmask(SIG_BLOCK, &set, NULL) | kill(getpid(), SIGUSR1) | caught);
-    SHOW(sigpending(&other) | sigismember(&other, SIGUSR1));
-    SHOW(sigprocmask(SIG_UNBLOCK, &set, NULL) + caught);
-    SHOW(sigprocmask(SIG_BLOCK, &set, &other) | raise(SIGUSR1));
+    SHOW(sigprocmask(SIG_BLOCK, &set, NULL));
+    SHOW(kill(getpid(), SIGUSR1));
+    SHOW(caught);
+    SHOW(sigpending(&other));
+    SHOW(sigismember(&other, SIGUSR1));
+    SHOW(sigprocmask(SIG_UNBLOCK, &set, NULL));
+    SHOW(caught);
+    SHOW(sigprocmask(SIG_BLOCK, &set, &other));
+    SHOW(raise(SIGUSR1));
     SHOW(ppoll(NULL, 0, NULL, &other));
-    SHOW(raise(SIGUSR1) + caught);
+    SHOW(raise(SIGUSR1));
+    SHOW(caught);
     SHOW(sigsuspend(&other));
     SHOW(sigtimedwait(&set, NULL, &(struct timespec){0, 1000}));
 
     pthread_t thread;
     void *result = NULL;
-    SHOW(pthread_create(&thread, NULL, wait_for_signal, &set) | kill(getpid(), SIGUSR1) |
-         pthread_join(thread, &result));
+    SHOW(pthread_create(&thread, NULL, wait_for_signal, &set));
+    SHOW(kill(getpid(), SIGUSR1));
+    SHOW(pthread_join(thread, &result));
     SHOW(result);
     handle(SIGUSR2, feed, SA_RESTART);
-    SHOW(pthread_create(&thread, NULL, read_pipe, NULL) | pthread_kill(thread, SIGUSR2) |
-         pthread_join(thread, &result));
-    SHOW((long)result + caught);
+    SHOW(pthread_create(&thread, NULL, read_pipe, NULL));
+    SHOW(pthread_kill(thread, SIGUSR2));
+    SHOW(pthread_join(thread, &result));
+    SHOW((long)result);
+    SHOW(caught);
 }
 
 void use_signals(void) {
@@ -94,7 +103,8 @@ void use_signals(void) {
     SHOW(pipe(ends));
     SHOW(sigaction(SIGKILL, &(struct sigaction){.sa_handler = note}, NULL));
     handle(SIGUSR1, note, SA_RESETHAND);
-    SHOW(raise(SIGUSR1) + caught);
+    SHOW(raise(SIGUSR1));
+    SHOW(caught);
     SHOW(signal(SIGUSR1, SIG_IGN) == SIG_DFL && raise(SIGUSR1) == 0 && raise(SIGWINCH) == 0);
     use_masks();
 
@@ -115,7 +125,8 @@ void use_signals(void) {
     SHOW(alarm(0) > 50);
 
     handle(SIGPIPE, note, 0);
-    SHOW(close(ends[0]) | write(ends[1], "x", 1));
+    SHOW(close(ends[0]));
+    SHOW(write(ends[1], "x", 1));
     SHOW(caught);
 }
 
@@ -154,7 +165,7 @@ void end_badly(const char *way) {
         abort();
     }
     if (strcmp(way, "pipe") == 0)
-        SHOW(pipe(ends) | close(ends[0]) || write(ends[1], "x", 1));
+        SHOW(pipe(ends) || close(ends[0]) || write(ends[1], "x", 1));
     if (strcmp(way, "raise") == 0)
         raise(SIGUSR2);
     if (strcmp(way, "trap") == 0)

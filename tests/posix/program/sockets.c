@@ -11,6 +11,7 @@
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/select.h>
+#include <sys/stat.h>
 #include <sys/timerfd.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -22,7 +23,8 @@ static int bound(int type, struct sockaddr_in *address) {
     const int made = socket(AF_INET, type, 0);
     socklen_t size = sizeof *address;
     *address = (struct sockaddr_in){.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    SHOW(bind(made, (struct sockaddr *)address, size) | getsockname(made, (struct sockaddr *)address, &size));
+    SHOW(bind(made, (struct sockaddr *)address, size));
+    SHOW(getsockname(made, (struct sockaddr *)address, &size));
     return made;
 }
 
@@ -51,8 +53,8 @@ static void converse(int listener, const struct sockaddr_in *address) {
         struct epoll_event events[CONNECTIONS];
         for (int served = 0; served < CONNECTIONS;)
             for (int ready = epoll_wait(epoll, events, CONNECTIONS, -1); ready-- > 0; served++)
-                sum += read(events[ready].data.fd, &value, sizeof value) +
-                       write(events[ready].data.fd, &value, sizeof value);
+                sum +=
+                    write(events[ready].data.fd, &value, read(events[ready].data.fd, &value, sizeof value));
         for (int index = 0; index < CONNECTIONS; index++)
             sum += read(clients[index], &value, sizeof value) == sizeof value ? value * (index + 1) : -1;
     }
@@ -64,18 +66,22 @@ static void use_tcp(void) {
     char text[16] = "";
     const int listener = bound(SOCK_STREAM, &address), client = socket(AF_INET, SOCK_STREAM, IPPROTO_TCP);
     SHOW(connect(socket(AF_INET, SOCK_STREAM, 0), (struct sockaddr *)&address, sizeof address));
-    SHOW(listen(listener, 4) | connect(client, (struct sockaddr *)&address, sizeof address));
+    SHOW(listen(listener, 4));
+    SHOW(connect(client, (struct sockaddr *)&address, sizeof address));
     socklen_t size = 4;
     const int server = (int)SHOW(accept(listener, (struct sockaddr *)&peer, &size));
     SHOW(size);
     int option = 1;
     SHOW(setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &option, sizeof option));
-    SHOW(getsockopt(client, SOL_SOCKET, SO_TYPE, &option, &size) | size << 8 | option);
+    SHOW(getsockopt(client, SOL_SOCKET, SO_TYPE, &option, &size));
+    SHOW(size);
+    SHOW(option);
     SHOW(recv(server, text, sizeof text, MSG_DONTWAIT));
     SHOW(sendmsg(client, &(struct msghdr){.msg_iov = (struct iovec[]){{"ab", 2}, {"cd", 2}}, .msg_iovlen = 2},
                  0));
     SHOW(recv(server, text, 3, MSG_PEEK));
-    SHOW(ioctl(server, FIONREAD, &option) | option);
+    SHOW(ioctl(server, FIONREAD, &option));
+    SHOW(option);
     SHOW(read(server, text, sizeof text));
     puts(text);
 
@@ -85,9 +91,11 @@ static void use_tcp(void) {
     pthread_create(&thread, NULL, flood, (void *)&client);
     SHOW(recv(server, bytes, FLOOD_SIZE, MSG_WAITALL));
     pthread_join(thread, &sent);
-    SHOW((long)sent + bytes[FLOOD_SIZE - 1]);
+    SHOW((long)sent);
+    SHOW(bytes[FLOOD_SIZE - 1]);
     free(bytes);
-    SHOW(shutdown(client, SHUT_WR) | read(server, text, 1));
+    SHOW(shutdown(client, SHUT_WR));
+    SHOW(read(server, text, 1));
     SHOW(send(client, "x", 1, MSG_NOSIGNAL));
     SHOW(lseek(client, 0, SEEK_SET));
     converse(listener, &address);
@@ -95,6 +103,7 @@ static void use_tcp(void) {
 
 void use_sockets(void) {
     use_tcp();
+    umask(027);
     struct sockaddr_in first, second, source;
     char text[4];
     const int sender = bound(SOCK_DGRAM, &first), receiver = bound(SOCK_DGRAM, &second);
@@ -108,9 +117,14 @@ void use_sockets(void) {
 
     const struct sockaddr_un path = {AF_UNIX, "./socket"};
     const int listener = socket(AF_UNIX, SOCK_STREAM, 0), client = socket(AF_UNIX, SOCK_STREAM, 0);
-    SHOW(bind(listener, (const struct sockaddr *)&path, sizeof path) | listen(listener, 1));
-    SHOW(connect(client, (const struct sockaddr *)&path, sizeof path) | write(client, "hi", 2));
+    SHOW(bind(listener, (const struct sockaddr *)&path, sizeof path));
+    SHOW(listen(listener, 1));
+    SHOW(connect(client, (const struct sockaddr *)&path, sizeof path));
+    SHOW(write(client, "hi", 2));
     SHOW(read(accept(listener, NULL, NULL), text, sizeof text));
+    struct stat status;
+    SHOW(stat("socket", &status));
+    SHOW(status.st_mode);
     SHOW(listen(open("/dev/null", O_RDONLY), 1));
 }
 
@@ -124,22 +138,29 @@ static void use_epoll(int readable, int file) {
     SHOW(epoll_ctl(epoll, EPOLL_CTL_ADD, event, &wanted));
     SHOW(epoll_ctl(epoll, EPOLL_CTL_ADD, event, &wanted));
     SHOW(epoll_wait(epoll, got, 4, 1));
-    SHOW(eventfd_write(event, 5) | epoll_wait(epoll, got, 4, -1));
-    SHOW(got[0].data.u64 + got[0].events);
+    SHOW(eventfd_write(event, 5));
+    SHOW(epoll_wait(epoll, got, 4, -1));
+    SHOW(got[0].data.u64);
+    SHOW(got[0].events);
     SHOW(epoll_wait(epoll, got, 4, 0));
     SHOW(epoll_ctl(epoll, EPOLL_CTL_MOD, event, &(struct epoll_event){EPOLLIN, {.u64 = 9}}));
-    SHOW(epoll_wait(epoll, got, 4, -1) + got[0].data.u64);
-    SHOW(eventfd_read(event, &count) + count);
-    SHOW(epoll_ctl(epoll, EPOLL_CTL_ADD, readable, &wanted) |
-         epoll_ctl(epoll, EPOLL_CTL_DEL, readable, NULL));
+    SHOW(epoll_wait(epoll, got, 4, -1));
+    SHOW(got[0].data.u64);
+    SHOW(eventfd_read(event, &count));
+    SHOW(count);
+    SHOW(epoll_ctl(epoll, EPOLL_CTL_ADD, readable, &wanted));
+    SHOW(epoll_ctl(epoll, EPOLL_CTL_DEL, readable, NULL));
     SHOW(timerfd_settime(timer, 0, &(struct itimerspec){.it_value = {0, 1000}}, NULL));
-    SHOW(epoll_ctl(epoll, EPOLL_CTL_ADD, timer, &wanted) | epoll_wait(epoll, got, 4, -1));
-    SHOW(close(timer) | epoll_wait(epoll, got, 4, 0));
+    SHOW(epoll_ctl(epoll, EPOLL_CTL_ADD, timer, &wanted));
+    SHOW(epoll_wait(epoll, got, 4, -1));
+    SHOW(close(timer));
+    SHOW(epoll_wait(epoll, got, 4, 0));
 }
 
 void use_readiness(void) {
     int ends[2], pair[2];
-    SHOW(pipe2(ends, O_NONBLOCK) | socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+    SHOW(pipe2(ends, O_NONBLOCK));
+    SHOW(socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
     const int device = open("/dev/zero", O_RDONLY);
     struct pollfd entries[40] = {
         {ends[0], POLLIN, 0}, {ends[1], POLLOUT, 0}, {99, POLLIN, 0}, {device, POLLIN, 0}};
@@ -154,15 +175,20 @@ void use_readiness(void) {
     FD_ZERO(&readable);
     FD_SET(ends[0], &readable);
     struct timeval timeout = {0, 1000};
-    SHOW(select(ends[0] + 1, &readable, NULL, NULL, &timeout) | FD_ISSET(ends[0], &readable));
-    SHOW(write(ends[1], "x", 1) + close(ends[1]));
+    SHOW(select(ends[0] + 1, &readable, NULL, NULL, &timeout));
+    SHOW(FD_ISSET(ends[0], &readable));
+    SHOW(write(ends[1], "x", 1));
+    SHOW(close(ends[1]));
     FD_SET(ends[0], &readable);
     FD_SET(pair[1], &readable);
     writable = readable;
     SHOW(select(pair[1] + 1, &readable, &writable, NULL, NULL));
-    SHOW(FD_ISSET(ends[0], &readable) + 2 * FD_ISSET(pair[1], &readable) + 4 * FD_ISSET(pair[1], &writable));
+    SHOW(FD_ISSET(ends[0], &readable));
+    SHOW(FD_ISSET(pair[1], &readable));
+    SHOW(FD_ISSET(pair[1], &writable));
     FD_SET(ends[1], &readable);
     SHOW(select(pair[1] + 1, &readable, NULL, NULL, NULL));
-    SHOW(poll(entries, 1, -1) + entries[0].revents);
+    SHOW(poll(entries, 1, -1));
+    SHOW(entries[0].revents);
     use_epoll(ends[0], device);
 }
