@@ -193,11 +193,12 @@ void bench::run() {
     compare_creation();
     compare_on_all_cpus();
     on_one_cpu(usable_cpus().back(), compare_on_one_cpu);
+    // Intel's simulator hands an enclave only #PF and #DE, and lets any other fault end the process.
     try {
         on_one_cpu(usable_cpus().back(), compare_faults);
     } catch (const std::exception &) {
         if (!is_peer())
             throw;
-        std::fputs("(this SDK did not survive an exception in the enclave) ", stderr);
+        std::fputs("(this SDK did not survive a #UD in the enclave) ", stderr);
     }
 }

@@ -131,6 +131,12 @@ void compare_handshakes(const Clients &clients, const std::vector<Side> &sides, 
                    });
 }
 
+std::vector<Side> start_servers(const bench::Enclaves &enclaves) {
+    for (const Side &side : enclaves.sides())
+        require(start_inside(side.enclave), "starting the server");
+    return enclaves.sides("native");
+}
+
 } // namespace
 
 void bench::run() {
@@ -138,19 +144,24 @@ void bench::run() {
 
     std::signal(SIGPIPE, SIG_IGN);
     const Clients clients;
+    const std::vector<int> cpus = usable_cpus();
     const Enclaves enclaves(workload_enclave);
+    const std::vector<Side> sides = start_servers(enclaves);
     server_start();
-    for (const Side &side : enclaves.sides())
-        require(start_inside(side.enclave), "starting the server");
-    const std::vector<Side> sides = enclaves.sides("native");
 
     heading("TLS handshakes: a thread for each client, and sockets by OCALL");
     for (const unsigned at_once : {1, 10, 50})
         compare_handshakes(clients, sides, Design::threads, at_once, at_once);
     heading("TLS handshakes: event loops in the app, one for each CPU");
     for (const unsigned at_once : {1, 10, 50})
-        compare_handshakes(clients, sides, Design::loops, at_once,
-                           std::min<unsigned>(at_once, usable_cpus().size()));
-    heading("TLS handshakes: a single event loop, which must win a CPU from the clients at each crossing");
+        compare_handshakes(clients, sides, Design::loops, at_once, std::min<unsigned>(at_once, cpus.size()));
+
+    // At each crossing a single loop may have to wait for a CPU that a client holds.
+    heading("TLS handshakes: a single event loop");
     compare_handshakes(clients, sides, Design::loops, 10, 1);
+    heading("TLS handshakes: the same, with the server kept to one CPU");
+    on_one_cpu(cpus.back(), [&] {
+        const Enclaves pinned(workload_enclave);
+        compare_handshakes(clients, start_servers(pinned), Design::loops, 10, 1);
+    });
 }

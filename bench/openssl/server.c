@@ -50,9 +50,9 @@ static int take_turn(SSL *connection, server_turn *turn) {
 }
 
 int server_take_turns(server_turn *turns, size_t count) {
-    static SSL *connections[1024];
+    static SSL *connections[SERVER_CONNECTIONS];
     for (server_turn *turn = turns; turn < turns + count; turn++) {
-        if (turn->connection >= sizeof connections / sizeof *connections || turn->size > sizeof turn->bytes)
+        if (turn->connection >= SERVER_CONNECTIONS || turn->size > sizeof turn->bytes)
             return 0;
         SSL **connection = &connections[turn->connection];
         if (!*connection && (*connection = SSL_new(context))) {

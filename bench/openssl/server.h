@@ -13,8 +13,10 @@ void server_start(void);
  * went well. */
 int server_serve(int socket);
 
+#define SERVER_CONNECTIONS 1024
+
 typedef struct server_turn {
-    uint32_t connection; /* any number below 1,024 that is not in use starts a new one */
+    uint32_t connection; /* any number below SERVER_CONNECTIONS that is not in use starts a new one */
     uint32_t size;
     uint32_t is_last;
     uint8_t bytes[1012];

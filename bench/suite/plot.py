@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from table import number
 
 COLOURS = {"isolated": "#1f6feb", "shared": "#8fbcf5", "peer": "#e08a1e"}
-WIDTH, PANEL_WIDTH, LABEL_WIDTH, BAR_WIDTH, BAR_HEIGHT, PANEL_HEIGHT = 900, 450, 185, 165, 11, 400
+WIDTH, PANEL_WIDTH, LABEL_WIDTH, BAR_WIDTH, BAR_HEIGHT, PANEL_HEIGHT = 920, 465, 195, 165, 11, 400
 
 # Label, benchmark, the start of the heading, the start of the name.
 Choice = tuple[str, str, str, str]
@@ -23,7 +23,7 @@ COSTS: list[Choice] = [
     ("16 KiB [in, out] ECALL", "calls", "ECALLs", "[in, out] 16 KiB"),
     ("Handled #UD", "calls", "Exceptions", ""),
     ("sgx_get_key", "calls", "Keys and reports, on all", "sgx_get_key"),
-    ("sgx_create_report", "calls", "Keys and reports, on all", "sgx_create_report"),
+    ("sgx_create_report, in a burst", "calls", "Keys and reports, on all", "sgx_create_report"),
     ("Create, 256 MiB heap", "calls", "Creation", "256 MiB"),
 ]
 WORKLOADS: list[Choice] = [
@@ -32,8 +32,9 @@ WORKLOADS: list[Choice] = [
     ("Hash join", "memory", "Hash join", ""),
     ("OpenSSL algorithms", "openssl", "OpenSSL", ""),
     ("SQLite, YCSB A, D and F", "sqlite", "", ""),
-    ("TLS server, event loops", "openssl", "TLS handshakes: event loops", ""),
-    ("TLS server, sockets by OCALL", "openssl", "TLS handshakes: a thread", ""),
+    ("TLS, a loop for each CPU", "openssl", "TLS handshakes: event loops", ""),
+    ("TLS, sockets by OCALL", "openssl", "TLS handshakes: a thread", ""),
+    ("TLS, one loop, busy CPUs", "openssl", "TLS handshakes: a single", ""),
 ]
 
 
@@ -109,7 +110,7 @@ def draw(results: dict[str, Any], peer_name: str) -> str:
     for side in (side for side in COLOURS if any(side in group.values for group in costs + workloads)):
         canvas.box(x, bottom - 10, BAR_HEIGHT, BAR_HEIGHT, COLOURS[side])
         canvas.text(x + 16, bottom, names[side])
-        x += 36 + 6 * len(names[side])
+        x += 36 + 7 * len(names[side])
     machines = {"{processor}, {cpus} CPUs".format(**result["machine"]) for result in results.values()}
     if any(result["quick"] for result in results.values()):
         machines = {"From a quick run, whose figures mean nothing"}
