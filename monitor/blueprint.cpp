@@ -34,8 +34,8 @@ bool whole_pages(uint64_t value) {
 
 } // namespace
 
-Blueprint::Blueprint(const nsgx_monitor_request &request, Bytes content)
-    : request_(request), content_(std::move(content)) {
+Blueprint::Blueprint(const nsgx_monitor_request &request, ByteView content)
+    : request_(request), content_(content) {
     plan_.area = request.area;
     plan_.flags = request.flags & (NSGX_PLAN_SHARED | NSGX_PLAN_LENDING);
     if (plan_.flags & NSGX_PLAN_SHARED)

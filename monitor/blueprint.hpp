@@ -10,8 +10,8 @@ namespace nsgx {
 
 class Blueprint {
 public:
-    /// `content` is a copy of the client's file. Throws Error.
-    Blueprint(const nsgx_monitor_request &request, Bytes content);
+    /// `content` is a copy of the client's file, and must outlive this. Throws Error.
+    Blueprint(const nsgx_monitor_request &request, ByteView content);
 
     /// Complete but for the regions.
     const nsgx_plan &plan() const { return plan_; }
@@ -38,7 +38,7 @@ private:
     void find_gaps(const std::vector<PageRun> &added_runs);
 
     nsgx_monitor_request request_;
-    Bytes content_;
+    ByteView content_;
     std::optional<Image> image_;
     std::vector<PageRun> runs_; ///< in the order of measurement
     std::vector<PageRun> present_runs_;

@@ -2,10 +2,12 @@
 
 #include "support/error.hpp"
 #include "support/file.hpp"
+#include "support/mapping.hpp"
 #include "support/socket.hpp"
 #include "support/text.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -22,11 +24,16 @@ uint64_t size_of(const Descriptor &file) {
     return status.st_size;
 }
 
-/// The client cannot change a copy.
-Bytes copy_of(const Descriptor &file, uint64_t size) {
-    Bytes copy(size);
-    for (size_t done = 0; done < copy.size();) {
-        const ssize_t count = pread(file.get(), copy.data() + done, copy.size() - done, done);
+/// The client cannot change a copy. Faulting one in by small pages would take longer than measuring it.
+Mapping copy_of(const Descriptor &file, uint64_t size) {
+    constexpr uint64_t huge_page = 2 << 20;
+    const uint64_t room = align_up(size, size < huge_page / 4 ? NSGX_PAGE_SIZE : huge_page);
+    Mapping copy = Mapping::reserve(room, huge_page, "copy the enclave's file");
+    if (mprotect(copy.data(), room, PROT_READ | PROT_WRITE) != 0)
+        fail_errno(SGX_ERROR_OUT_OF_MEMORY, "copy the enclave's file");
+    madvise(copy.data(), room, MADV_HUGEPAGE);
+    for (size_t done = 0; done < size;) {
+        const ssize_t count = pread(file.get(), copy.data() + done, size - done, done);
         if (count < 0)
             fail_errno(SGX_ERROR_ENCLAVE_FILE_ACCESS, "read the enclave's file");
         if (count == 0)
@@ -64,10 +71,10 @@ void HostedEnclave::launch(const nsgx_monitor_request &request, Descriptor file)
     account.check_image("the enclave's file", size);
     // The copy, and the pages that are laid out from it.
     Charge loading(account, Resource::memory, 2 * size);
-    Bytes content = copy_of(file, size);
+    const Mapping content = copy_of(file, size);
     // A client's file can make even `close` wait, which must not happen while a cell runs unwatched.
     file.reset();
-    const Blueprint blueprint(request, std::move(content));
+    const Blueprint blueprint(request, content.bytes().first(size));
     account.check_image("what the enclave measures", blueprint.measured_size());
     loading.set(size + CellFiles::cost_of(blueprint));
 
