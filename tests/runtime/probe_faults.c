@@ -107,7 +107,7 @@ static int skip_ud2(sgx_exception_info_t *info) {
     if (nesting > 0) {
         nesting--;
         on_event("in a handler");
-        __asm__ volatile("ud2" : : : "memory");
+        __asm__ volatile("ud2" : : : "r12", "memory");
     }
     if (info->exception_vector == SGX_EXCEPTION_VECTOR_UD)
         info->cpu_context.rip += 2;
