@@ -125,7 +125,7 @@ bool lies_in(const std::string &path, const std::string &folder) {
 void refuse_conflict(const ProgramRule &rule, const ProgramRule &other) {
     const uint16_t kind = rule.head.kind;
     const bool is_repeat =
-        rule.text == other.text && std::memcmp(&rule.head, &other.head, sizeof rule.head) == 0;
+        rule.text == other.text && std::ranges::equal(bytes_of(rule.head), bytes_of(other.head));
     if (is_repeat)
         return;
     if (kind <= NSGX_RULE_ENCRYPTED && other.head.kind == NSGX_RULE_ENCRYPTED &&

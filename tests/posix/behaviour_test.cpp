@@ -77,7 +77,8 @@ TEST(PolicyFile, AnEnclaveShowsThePolicyThatItWasLinkedWith) {
 
 std::string measurement_of(const std::string &program) {
     const char *script = R"("$0" dump -enclave "$1" -dumpfile /dev/stdout | grep -m1 -A2 enclave_hash)";
-    return test::run({"sh", "-c", script, NSGX_SDK "/bin/x64/sgx_sign", program}).output;
+    const std::string signer = NSGX_SDK "/bin/x64/sgx_sign";
+    return test::run({"sh", "-c", script, signer, program}).output;
 }
 
 TEST(PolicyFile, OneSettingChangesTheMeasurement) {

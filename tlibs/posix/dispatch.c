@@ -17,13 +17,13 @@ static bool has_started;
 
 static __attribute__((cold)) void start(void) {
     static const struct system_call *const parts[] = {
-        nsgx_descriptor_calls, nsgx_transfer_calls, nsgx_control_calls, nsgx_path_calls,   nsgx_link_calls,
-        nsgx_socket_calls,     nsgx_message_calls,  nsgx_poll_calls,    nsgx_epoll_calls,  nsgx_event_calls,
-        nsgx_time_calls,       nsgx_memory_calls,   nsgx_signal_calls,  nsgx_process_calls};
+        nsgx_descriptor_calls, nsgx_transfer_calls, nsgx_control_calls, nsgx_path_calls,    nsgx_link_calls,
+        nsgx_socket_calls,     nsgx_message_calls,  nsgx_poll_calls,    nsgx_epoll_calls,   nsgx_event_calls,
+        nsgx_time_calls,       nsgx_memory_calls,   nsgx_signal_calls,  nsgx_process_calls, NULL};
     static volatile uint32_t lock;
     lock_acquire(&lock);
     if (!has_started) {
-        for (size_t part = 0; part < sizeof parts / sizeof *parts; part++)
+        for (size_t part = 0; parts[part]; part++)
             for (const struct system_call *call = parts[part]; call->function; call++)
                 answers[call->number] = call;
         nsgx_open_standard_streams();

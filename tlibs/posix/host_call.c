@@ -70,11 +70,9 @@ static void copy_in(enum nsgx_host_call call, const long arguments[6], const str
         void *private = (void *)arguments[index];
         char *shared = (char *)message->wire[index];
         size_t size = message->sizes[index];
-        if (argument.kind == NSGX_POSIX_IN_OUT) {
-            memcpy(private, shared, size);
-        } else if (result < 0) {
+        if (result < 0 && argument.kind != NSGX_POSIX_IN_OUT)
             continue;
-        } else if (argument.kind == NSGX_POSIX_OUT) {
+        if (argument.kind == NSGX_POSIX_OUT || argument.kind == NSGX_POSIX_IN_OUT) {
             memcpy(private, shared, size);
         } else if (argument.kind == NSGX_POSIX_SIZED) {
             const uint32_t length = *(const uint32_t *)arguments[argument.link];

@@ -208,9 +208,7 @@ long nsgx_may_alter(const struct nsgx_file *file) {
     return nsgx_name_at(&lookup.name, AT_FDCWD, file->path) ?: nsgx_judge(&lookup);
 }
 
+/* /tmp ends with the enclave. */
 void nsgx_finish_places(void) {
-    const struct nsgx_file_system *const systems[] = {&nsgx_encrypted_file_system, &nsgx_tmp_file_system};
-    for (size_t index = 0; index < sizeof systems / sizeof *systems; index++)
-        if (systems[index]->finish)
-            systems[index]->finish();
+    nsgx_encrypted_file_system.finish();
 }

@@ -100,7 +100,8 @@ def with_detours(original: bytes, code: Code) -> bytes:
 
 def add_detours(archive: Path, members: list[Member], objdump: str) -> None:
     """`members` are all those of `archive`, as yet unchanged."""
-    command = [objdump, "--disassemble", "--disassemble-zeroes", "--reloc", "--wide", "--no-show-raw-insn", archive]
+    command = [objdump, "--disassemble", "--disassemble-zeroes", "--reloc", "--wide", "--no-show-raw-insn"]
+    command.append(str(archive))
     output = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ | {"LC_ALL": "C"})
     for member, listing in zip(members, MEMBER.split(output.stdout)[1:], strict=True):
         if "\tsyscall" not in listing:
