@@ -61,7 +61,6 @@ static long chase(struct posix_thread *self) {
 static void forward(void *unused) {
     (void)unused;
     struct posix_thread *self = nsgx_posix_thread();
-    self->blocked = ~0UL;
     chaser = self;
     for (;;) {
         const long pause = chase(self);
@@ -78,6 +77,7 @@ static void forward(void *unused) {
 
 static void run_chaser(struct thread_start *start) {
     (void)start;
+    nsgx_posix_thread()->blocked = ~0UL;
     struct heap_stack stack;
     if (nsgx_allocate_stack(HANDLER_STACK_SIZE, &stack))
         nsgx_run_on_heap_stack(stack, forward, NULL);

@@ -18,7 +18,7 @@ struct posix_thread *nsgx_posix_threads(void) {
     if (__builtin_expect(present != NULL, 1))
         return present;
     struct posix_thread *made =
-        nsgx_posix_allocate_aligned(nsgx_thread_limit() * sizeof *made, _Alignof(*made));
+        nsgx_posix_allocate_aligned(nsgx_thread_limit() * sizeof *made, _Alignof(struct posix_thread));
     if (!made)
         nsgx_abort("the heap is too small for the POSIX layer");
     if (!__atomic_compare_exchange_n(&threads, &present, made, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
@@ -215,8 +215,9 @@ void nsgx_system_thread_end(void) {
     for (; orphans != 0; orphans &= orphans - 1)
         nsgx_send_signal(NULL, __builtin_ffsl((long)orphans));
     leave_layer(self);
-    /* An ECALL may use this TCS next. */
-    self->blocked = 0;
+    /* An ECALL may use this TCS next. In a program, what remains of the thread must take no signal. */
+    if (!nsgx_is_program())
+        self->blocked = 0;
 }
 
 bool nsgx_system_sleep(const volatile uint32_t *word, uint32_t expected, uint64_t nanoseconds) {
