@@ -54,7 +54,12 @@ public:
         where_ = {std::make_shared<const std::string>(path), 0, 1};
         is_profile_ = false;
         must_exist_ = was_named;
-        std::istringstream lines{std::string(text)};
+        // A lone CR ends a line too, or one comment would swallow the file.
+        std::string content(text);
+        for (size_t at = 0; at < content.size(); at++)
+            if (content[at] == '\r' && content[at + 1] != '\n')
+                content[at] = '\n';
+        std::istringstream lines(content);
         for (std::string line; std::getline(lines, line);) {
             where_.line++;
             std::istringstream stream(line.substr(0, line.find('#')));

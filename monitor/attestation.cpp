@@ -21,7 +21,8 @@ nsgx_level level_of(Keys &keys, nsgx_level highest, const sgx_report_t &report) 
     }
     fail(SGX_ERROR_MAC_MISMATCH,
          "the report was changed, is aimed at another target than the monitor, or was "
-         "made under another root key (another user's, or another NSGX_STATE_DIR)");
+         "made under another root key (another user's, or another NSGX_STATE_DIR), or is one that the "
+         "service did not make since it started");
 }
 
 sgx_report_data_t hash_of(const sgx_quote_nonce_t &nonce, ByteView quote) {

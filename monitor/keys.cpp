@@ -5,6 +5,7 @@
 // Sealed data depends on every byte of this. A change needs a new label, with the old one still served.
 #include "monitor/keys.hpp"
 
+#include "abi/monitor.h"
 #include "monitor/platform.hpp"
 #include "support/bytes.hpp"
 #include "support/error.hpp"
@@ -131,7 +132,9 @@ sgx_target_info_t Identity::target_info() const {
     return target;
 }
 
-Keys::Keys(std::function<RootKey()> load_root) : load_root_(std::move(load_root)) {
+Keys::Keys(std::function<RootKey()> load_root, bool quotes_only_its_own) : load_root_(std::move(load_root)) {
+    if (quotes_only_its_own)
+        fill_random(&quoting_secret_, sizeof quoting_secret_);
     fill_random(&report_key_id_, sizeof report_key_id_);
 }
 
@@ -162,6 +165,9 @@ BaseKey Keys::report_base(nsgx_level level, const sgx_target_info_t &target) {
     policy.attributes = target.attributes;
     policy.cpu_svn = monitor_cpu_svn;
     policy.mr_enclave = target.mr_enclave;
+    // No other report key has a signer in it.
+    if (std::ranges::equal(target.mr_enclave.m, nsgx_monitor_target().mr_enclave.m))
+        policy.mr_signer = quoting_secret_;
     std::ranges::copy(target.config_id, policy.config_id);
     return derive(policy);
 }

@@ -52,7 +52,10 @@ class Keys {
 public:
     /// `load_root` runs when a key is first needed. If it throws Error, reports use a root that lasts as
     /// long as this object, and every other key is refused.
-    explicit Keys(std::function<RootKey()> load_root);
+    ///
+    /// With `quotes_only_its_own`, a report that is aimed at the monitor holds only for this object. So a
+    /// root key that someone planted, or has a backup of, forges no quote.
+    explicit Keys(std::function<RootKey()> load_root, bool quotes_only_its_own = false);
 
     sgx_report_t ereport(const Identity &caller, const sgx_target_info_t &target,
                          const sgx_report_data_t &data);
@@ -79,6 +82,7 @@ private:
     RootKey root_{};
     std::string root_problem_;
     sgx_key_id_t report_key_id_{};
+    sgx_measurement_t quoting_secret_{};
 };
 
 } // namespace nsgx

@@ -14,7 +14,8 @@ namespace nsgx {
 Monitor::Monitor(nsgx_level best_level, std::string cell, const RootSettings &settings)
     : level(best_level), cell_program(std::move(cell)), state_folder(settings.state_folder),
       attestation(settings),
-      keys([this, settings] { return attestation.tie_to_platform(load_root_key(settings)); }) {}
+      keys([this, settings] { return attestation.tie_to_platform(load_root_key(settings)); },
+           best_level == NSGX_LEVEL_SERVICE) {}
 
 void prepare_monitor_process() {
     if (prctl(PR_SET_DUMPABLE, 0) != 0)

@@ -93,6 +93,11 @@ void seal_root_key(const RootSettings &settings, uint32_t mask, const nsgx_pcrs_
     if (!file.exists())
         fail(no_key, "there is no {} to seal; `nsgx info` makes one", file.path());
     const Secret stored = file.read();
+    RootSettings without_tpm = settings;
+    without_tpm.choice = "auto";
+    if (stored.version != tpm_version && open_root_of_trust(without_tpm)->sealing_secret())
+        fail(no_key, "this is an SEV-SNP guest, whose keys also depend on the chip; under a TPM root, what "
+                     "was sealed here would not open");
     const RootKey key = stored.version == tpm_version ? unseal_from_tpm(tpm, stored.content, file.path())
                                                       : plain_key(file, stored);
 

@@ -91,6 +91,12 @@ void replace_file(const std::string &path, ByteView content, mode_t mode) {
                         [&](int, const char *draft) { return rename(draft, path.c_str()) == 0; });
 }
 
+void replace_file_durably(const std::string &path, ByteView content, mode_t mode) {
+    write_through_draft(path, content, mode, [&](int file, const char *draft) {
+        return fsync(file) == 0 && rename(draft, path.c_str()) == 0;
+    });
+}
+
 bool create_file(const std::string &path, ByteView content, mode_t mode) {
     bool created = false;
     write_through_draft(path, content, mode, [&](int file, const char *draft) {

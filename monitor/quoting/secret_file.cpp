@@ -122,7 +122,7 @@ void SecretFile::replace(const Secret &secret, const std::string &backup) const 
     if (!create_file(backup, read_file(path_, size_limit), 0600))
         fail(no_key, "{} exists; name a new file for the backup", backup);
     sync_folder(fs::absolute(backup).parent_path());
-    replace_file(path_, encode(secret), 0600);
+    replace_file_durably(path_, encode(secret), 0600);
     sync_folder(folder_);
 }
 

@@ -40,16 +40,23 @@ std::string why_unreachable(const std::string &name) {
     return "no answer; NSGX_TPM names it, as device:/dev/tpmrm0 or swtpm:path=SOCKET";
 }
 
-Descriptor take_turn(const std::string &folder) {
+} // namespace
+
+/// On a file that only this user can open: anyone who can read a folder can lock it.
+Tpm::Turn::Turn(const std::string &folder) {
     make_state_folder(folder);
-    Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    // Where the file system has no locks, monitors that collide try again or report it.
-    if (lock)
-        TEMP_FAILURE_RETRY(flock(lock.get(), LOCK_EX));
-    return lock;
+    lock_ =
+        Descriptor(open((folder + "/tpm.lock").c_str(), O_RDONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+    // Without one, monitors that collide try again or report it.
+    if (lock_)
+        TEMP_FAILURE_RETRY(flock(lock_.get(), LOCK_EX));
 }
 
-} // namespace
+/// Closing would not do, while a child that has yet to exec holds a copy.
+Tpm::Turn::~Turn() {
+    if (lock_)
+        flock(lock_.get(), LOCK_UN);
+}
 
 void *find_tss_function(const char *name) {
     static const std::vector<void *> libraries = load_libraries();
@@ -79,11 +86,15 @@ Bytes pcr_bytes(const nsgx_pcrs_t &pcrs) {
 }
 
 Tpm::Tpm(const RootSettings &settings)
-    : name_(settings.tpm), turn_(take_turn(settings.state_folder)),
-      transport_(nullptr, [](TSS2_TCTI_CONTEXT *transport) { NSGX_TSS(Tss2_TctiLdr_Finalize)
-                                                             (&transport); }),
-      context_(nullptr, [](ESYS_CONTEXT *context) { NSGX_TSS(Esys_Finalize)
-                                                    (&context); }) {
+    : name_(settings.tpm), turn_(settings.state_folder), transport_(nullptr,
+                                                                    [](TSS2_TCTI_CONTEXT *transport) {
+                                                                        NSGX_TSS(Tss2_TctiLdr_Finalize)
+                                                                        (&transport);
+                                                                    }),
+      context_(nullptr, [](ESYS_CONTEXT *context) {
+          NSGX_TSS(Esys_Finalize)
+          (&context);
+      }) {
     // Given no name, tpm2-tss would try every way that it knows, a port that any user can listen on included.
     if (name_.empty() || name_.front() == ':')
         fail(unavailable, "NSGX_TPM is \"{}\"; name the kind of TPM, as in device:/dev/tpmrm0", name_);

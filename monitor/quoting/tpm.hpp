@@ -58,8 +58,18 @@ public:
     nsgx_pcrs_t read_pcrs(uint32_t mask) const;
 
 private:
+    class Turn {
+    public:
+        explicit Turn(const std::string &folder);
+        Turn(const Turn &) = delete;
+        ~Turn();
+
+    private:
+        Descriptor lock_;
+    };
+
     std::string name_;
-    Descriptor turn_;
+    Turn turn_;
     std::unique_ptr<TSS2_TCTI_CONTEXT, void (*)(TSS2_TCTI_CONTEXT *)> transport_;
     std::unique_ptr<ESYS_CONTEXT, void (*)(ESYS_CONTEXT *)> context_;
 };

@@ -388,7 +388,7 @@ TEST(HotCallLists, SayWhatIsWrongAndWhere) {
               0);
     for (const auto &[list, cause] :
          {std::pair{"\nmissing", "list:2:1: error: the EDL file has no function 'missing'"},
-          {"take_number nowait", "it has a result"},
+          {"# an old Mac's\rtake_number nowait", "it has a result"},
           {"nothing_inside nowait", "it is an ECALL"},
           {"run_action profiled", "its own line"},
           {"profiled via f(x)", "expected plain"}}) {

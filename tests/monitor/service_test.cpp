@@ -143,8 +143,8 @@ TEST_F(Service, KeepsItsRootKeyFromOtherUsers) {
 
 TEST_F(Service, GivesItsKeysAndQuotesOnlyToReleaseEnclavesThatItRuns) {
     start();
-    // Even the service's own root key, which no user can get, yields nothing of its level under another
-    // monitor.
+    // Even the service's own root key, which no user can get, yields no quote and no key of its level under
+    // another monitor.
     const std::string home = home_of(alice), copy = home + "/root.key";
     fs::copy(state + "/root.key", copy);
     ASSERT_EQ(chown(copy.c_str(), alice, alice), 0);
@@ -165,8 +165,8 @@ TEST_F(Service, GivesItsKeysAndQuotesOnlyToReleaseEnclavesThatItRuns) {
         std::set<std::string> keys{genuine};
         for (const auto &[result, level] : {
                  std::pair(attempt(socket.c_str(), "isolated", test::debug, home), int{NSGX_LEVEL_NONE}),
-                 std::pair(attempt(socket.c_str(), "shared", test::release, home), int{NSGX_LEVEL_NONE}),
-                 std::pair(attempt("on-demand", "isolated", test::release, home), int{NSGX_LEVEL_PROCESS}),
+                 std::pair(attempt(socket.c_str(), "shared", test::release, home), -1),
+                 std::pair(attempt("on-demand", "isolated", test::release, home), -1),
                  std::pair(attempt("on-demand", "isolated", test::release, home + "/own"), -1),
              }) {
             EXPECT_TRUE(keys.insert(result.first).second);
