@@ -1,6 +1,7 @@
 #include "scenarios.h"
 
 #include <string.h>
+#include <unistd.h>
 
 int main(int count, char **arguments) {
     static const struct {
@@ -10,6 +11,9 @@ int main(int count, char **arguments) {
                      {"readiness", use_readiness}, {"memory", use_memory},           {"time", use_time},
                      {"signals", use_signals}};
     const int first_error = errno;
+    /* Only the native build inherits these, as from CTest, and the transcripts show descriptors. */
+    for (int descriptor = STDERR_FILENO + 1; descriptor < 1024; descriptor++)
+        close(descriptor);
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (count == 3)
         (strcmp(arguments[1], "await") == 0 ? await_signal : end_badly)(arguments[2]);
