@@ -47,7 +47,7 @@ constexpr std::string_view take_a_value =
     " -o -x -I -L -l -D -U -B -T -u -z -e -A -MF -MT -MQ -MJ -include -imacros -isystem -iquote -idirafter "
     "-iprefix -iwithprefix -iwithprefixbefore -isysroot -imultilib -include-pch -Xlinker -Xassembler "
     "-Xpreprocessor -Xclang -mllvm -target --param --sysroot -aux-info -dumpbase -dumpbase-ext -dumpdir "
-    "-wrapper ";
+    "-wrapper --output --for-linker ";
 constexpr std::string_view stop_before_a_program =
     " -c -S -E -M -MM -r -fsyntax-only -### --help --version -Wl,--help -Wl,--version ";
 /// An enclave is always static and position-independent, and exports only what its loader needs.
@@ -128,6 +128,7 @@ public:
             else
                 take_flag(word);
         }
+        find_linker_output();
         line_.makes_program = has_code_ && !stops_early_;
         if (is_shared_ && !stops_early_)
             fail(misuse, "an enclave cannot load shared libraries, so -shared is refused; build a static one "
@@ -212,11 +213,27 @@ private:
                (flag.starts_with("-l") && is_among(flag.substr(2), system_libraries));
     }
 
+    /// The compiler puts its own -o first, and the linker takes the last.
+    void find_linker_output() {
+        Words flags;
+        expand(linker_flags_, flags, 0);
+        for (size_t index = 0; index < flags.size(); index++) {
+            const std::string &flag = flags[index];
+            if (is_among(flag, " -o --output ") && index + 1 < flags.size())
+                line_.output = flags[++index];
+            else if (flag.starts_with("--output="))
+                line_.output = flag.substr(flag.find('=') + 1);
+            else if (flag.starts_with("-o"))
+                line_.output = flag.substr(2);
+        }
+    }
+
     void take_linker_flags(const std::string &word) {
         std::string kept;
         for (size_t start = 4, end = 0; start <= word.size(); start = end + 1) {
             end = std::min(word.find(',', start), word.size());
-            if (const std::string flag = word.substr(start, end - start); !is_settled_for_linker(flag))
+            const std::string &flag = linker_flags_.emplace_back(word.substr(start, end - start));
+            if (!is_settled_for_linker(flag))
                 kept += "," + flag;
         }
         if (!kept.empty())
@@ -235,8 +252,14 @@ private:
         const bool is_split = is_among(word, take_a_value);
         const std::string flag = is_split ? word : word.substr(0, word.starts_with("-isystem") ? 8 : 2);
         const std::string value = is_split ? value_of(word) : word.substr(flag.size());
-        if (flag == "-o")
+        if (flag == "-o" || flag == "--output")
             line_.output = value;
+        if (word.starts_with("--output="))
+            line_.output = word.substr(word.find('=') + 1);
+        if (flag == "-Xlinker" || flag == "--for-linker")
+            linker_flags_.push_back(value);
+        if (word.starts_with("--for-linker="))
+            linker_flags_.push_back(word.substr(word.find('=') + 1));
         if (flag == "-x")
             language_ = value == "none" ? "" : value;
         has_code_ |= flag == "-l";
@@ -250,6 +273,7 @@ private:
     }
 
     Words words_;
+    Words linker_flags_;
     size_t next_ = 0;
     CommandLine line_;
     std::string language_;

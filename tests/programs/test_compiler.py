@@ -64,6 +64,21 @@ class Compiler(Case):
         self.output("nsgx-cc", "hello.o", "-o", "/dev/null")
         self.assertEqual(self.output("./installed"), "hello\n")
 
+    def test_the_output_is_signed_however_it_is_named(self) -> None:
+        self.output("nsgx-cc", "-c", "hello.c")
+        self.write("flags", "-o named")
+        for spelling in (
+            "--output=named",
+            "--output named",
+            "-Wl,-o,named -o other",
+            "-Wl,-O1,-onamed",
+            "-Xlinker --output -Wl,named",
+            "-Wl,@flags",
+        ):
+            self.output("nsgx-cc", "hello.o", *spelling.split())
+            self.assertEqual(self.output("nsgx", "run", "named"), "hello\n", spelling)
+            (self.folder / "named").unlink()
+
     def test_cxx(self) -> None:
         self.write("main.cpp", CXX)
         self.output("nsgx-c++", "main.cpp")
