@@ -1,6 +1,7 @@
 /* OpenSSL's allocator. Every block is wiped when freed, since OpenSSL clears only those it thinks secret. */
 #include "openssl_support.h"
 #include "secret.h"
+#include "tlibs/libc/own_memory.h"
 
 #include <openssl/crypto.h>
 
@@ -17,7 +18,7 @@ bool nsgx_take_allocation_failure(void) {
 }
 
 void *CRYPTO_malloc(size_t size, const char *file, int line) {
-    block_header *header = size < SIZE_MAX / 2 ? malloc(sizeof *header + size) : NULL;
+    block_header *header = size < SIZE_MAX / 2 ? own_allocate(sizeof *header + size) : NULL;
     if (header == NULL) {
         allocation_failed = true;
         return NULL;
@@ -35,7 +36,8 @@ void CRYPTO_free(void *object, const char *file, int line) {
     if (object == NULL)
         return;
     block_header *header = (block_header *)object - 1;
-    nsgx_wipe_and_free(header, sizeof *header + header->size);
+    nsgx_wipe(header, sizeof *header + header->size);
+    own_free(header);
 }
 
 void CRYPTO_clear_free(void *object, size_t size, const char *file, int line) {

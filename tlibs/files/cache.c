@@ -1,5 +1,7 @@
 #include "tlibs/files/cache.h"
 
+#include "tlibs/libc/own_memory.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,7 +62,7 @@ struct node *nsgx_pfs_cache_find(struct cache *cache, uint64_t number) {
 static bool grow_tables(struct cache *cache) {
     size_t old_size = cache->table_size;
     size_t size = old_size ? 2 * old_size : FIRST_TABLE_SIZE;
-    struct node **tables = calloc(2 * size, sizeof(struct node *));
+    struct node **tables = own_allocate_zeroed(2 * size * sizeof(struct node *));
     if (!tables)
         return false;
     for (size_t i = 0; i < cache->dirty_count; i++)
@@ -76,7 +78,7 @@ static bool grow_tables(struct cache *cache) {
             enter(cache, node);
         }
     }
-    free(old_buckets);
+    own_free(old_buckets);
     return true;
 }
 
@@ -84,9 +86,9 @@ static struct node *allocate(struct cache *cache) {
     if (cache->count == cache->limit || (cache->count == cache->table_size && !grow_tables(cache)))
         return NULL;
     /* The cipher needs some heap as well, or a full cache could never be stored. */
-    void *volatile margin = malloc(HEAP_MARGIN);
-    struct node *node = margin ? malloc(sizeof *node) : NULL;
-    free(margin);
+    void *volatile margin = own_allocate(HEAP_MARGIN);
+    struct node *node = margin ? own_allocate(sizeof *node) : NULL;
+    own_free(margin);
     if (node)
         cache->count++;
     return node;
@@ -94,7 +96,7 @@ static struct node *allocate(struct cache *cache) {
 
 static void destroy(struct node *node) {
     memset_s(node, sizeof *node, 0, sizeof *node);
-    free(node);
+    own_free(node);
 }
 
 struct node *nsgx_pfs_cache_add(struct cache *cache, uint64_t number, struct node *parent) {
@@ -158,6 +160,6 @@ void nsgx_pfs_cache_clear(struct cache *cache) {
             destroy(node);
         }
     }
-    free(cache->buckets);
+    own_free(cache->buckets);
     *cache = (struct cache){.limit = cache->limit};
 }

@@ -1,8 +1,9 @@
 /* Reading and writing bytes: finds the node for an offset, and checks it on the way down from the root. */
 #include "tlibs/files/file.h"
 
+#include "tlibs/libc/own_memory.h"
+
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A small read at a random place often spans two nodes, so two in a row say nothing yet. */
@@ -49,7 +50,7 @@ static int load(struct file *file, struct node *node) {
 }
 
 static int add_to_cache(struct file *file, uint64_t number, struct node *parent, struct node **node) {
-    if (!file->batch && !(file->batch = calloc(1, sizeof *file->batch)))
+    if (!file->batch && !(file->batch = own_allocate_zeroed(sizeof *file->batch)))
         return ENOMEM;
     while (!(*node = nsgx_pfs_cache_add(&file->cache, number, parent))) {
         int error = file->cache.dirty_count > 0 ? nsgx_pfs_make_room(file) : ENOMEM;
@@ -141,6 +142,6 @@ int nsgx_pfs_write(struct file *file, uint64_t *offset, const uint8_t *buffer, s
 
 void nsgx_pfs_forget_nodes(struct file *file) {
     nsgx_pfs_cache_clear(&file->cache);
-    free(file->batch);
+    own_free(file->batch);
     file->batch = NULL;
 }

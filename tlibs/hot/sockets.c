@@ -4,13 +4,13 @@
  * it, and any other first waits for those calls to be carried out. */
 #include "abi/services.h"
 #include "tlibs/hot/hot.h"
+#include "tlibs/libc/own_memory.h"
 #include "tlibs/libc/sync/lock.h"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <nsgx_hot.h>
 #include <sgx_trts.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -66,11 +66,11 @@ static const uint32_t *app_failures;
 /* What `slot` points to, made on first use. */
 static void *made(void **slot, size_t size) {
     void *present = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
-    void *fresh = present ? NULL : calloc(1, size);
+    void *fresh = present ? NULL : own_allocate_zeroed(size);
     if (fresh &&
         __atomic_compare_exchange_n(slot, &present, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return fresh;
-    free(fresh);
+    own_free(fresh);
     return present;
 }
 

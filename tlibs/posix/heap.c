@@ -3,6 +3,7 @@
 #include "tlibs/posix/heap.h"
 
 #include "tlibs/libc/heap/cache.h"
+#include "tlibs/libc/own_memory.h"
 
 #include <string.h>
 
@@ -50,6 +51,14 @@ void nsgx_posix_free(void *memory) {
     nsgx_arena_lock();
     nsgx_arena_free(chunk_at(memory, -(ptrdiff_t)CHUNK_HEADER_SIZE));
     nsgx_arena_unlock();
+}
+
+void *nsgx_layer_allocate(size_t size, size_t alignment) {
+    return nsgx_heap_allocate(size, alignment);
+}
+
+void nsgx_layer_free(void *memory) {
+    nsgx_heap_free(memory);
 }
 
 char *nsgx_posix_copy(const char *text) {

@@ -29,6 +29,10 @@ extern struct heap_settings nsgx_heap __attribute__((visibility("hidden")));
 /* Starts the heap if nobody has, and gives this thread its cache if there are any. */
 void nsgx_heap_attach(void);
 
+/* aligned_alloc and free, under names that no enclave replaces. */
+void *nsgx_heap_allocate(size_t size, size_t alignment);
+void nsgx_heap_free(void *memory);
+
 /* With the cache busy: fills the bin for `size`, and returns every chunk to the arena. */
 void nsgx_cache_refill(struct heap_cache *cache, size_t size);
 void nsgx_cache_flush(struct heap_cache *cache);

@@ -153,6 +153,15 @@ static void *allocate_aligned(size_t alignment, size_t size) {
     return alignment <= CHUNK_ALIGNMENT ? allocate(size) : allocate_from_arena(size, alignment, false);
 }
 
+void *nsgx_heap_allocate(size_t size, size_t alignment) {
+    return allocate_aligned(alignment, size);
+}
+
+void nsgx_heap_free(void *memory) {
+    if (memory)
+        release(chunk_in_use(memory));
+}
+
 /* Like Intel's, this rounds an odd alignment up. */
 void *memalign(size_t alignment, size_t size) {
     size_t power = CHUNK_ALIGNMENT;
