@@ -106,6 +106,33 @@ static void wait_for_signal(int catches) {
     printf("caught %d, ", caught);
 }
 
+static pthread_t stranded;
+
+static void name_thread(int number) {
+    (void)number;
+    if (!pthread_equal(pthread_self(), stranded))
+        (void)!write(STDOUT_FILENO, "on another thread", 17);
+}
+
+static void spin(void) {
+    puts("ready");
+    fflush(stdout);
+    while (!caught)
+        __builtin_ia32_pause();
+}
+
+/* Stays busy on a stack of its own making, as a coroutine does. Only SIGUSR1 has a handler. */
+static void strand(void) {
+    static _Alignas(16) char stack[1 << 16];
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    stranded = pthread_self();
+    signal(SIGUSR1, name_thread);
+    sigprocmask(SIG_UNBLOCK, &all, NULL);
+    __asm__ volatile("mov %0, %%rsp; call *%1; ud2" : : "r"(stack + sizeof stack), "r"(spin) : "memory");
+}
+
 #define IS(name) (strcmp(argv[1], name) == 0)
 
 int main(int argc, char **argv) {
@@ -161,6 +188,8 @@ int main(int argc, char **argv) {
         free(block);
     } else if (IS("wait")) {
         wait_for_signal((int)number);
+    } else if (IS("strand")) {
+        strand();
     } else if (IS("flood")) {
         while (puts("more") >= 0)
             continue;

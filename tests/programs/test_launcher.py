@@ -68,6 +68,14 @@ class Launcher(Case):
                 self.assertEqual(process.communicate(timeout=PATIENCE)[0], rest)
                 self.assertEqual(process.returncode, 0 if is_caught else -number)
 
+    def test_a_thread_that_cannot_be_interrupted_is_ended_but_not_stood_in_for(self) -> None:
+        process = self.start(ACTOR, "strand")
+        self.assertEqual(pipe(process.stdout).readline(), b"ready\n")
+        process.send_signal(signal.SIGUSR1)
+        process.terminate()
+        self.assertEqual(process.communicate(timeout=PATIENCE)[0], b"")
+        self.assertEqual(process.returncode, -signal.SIGTERM)
+
     def test_shared_mode(self) -> None:
         self.environment["NSGX_MODE"] = "shared"
         self.alike("thread-exit", "5", status=5)

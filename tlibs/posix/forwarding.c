@@ -7,7 +7,6 @@
 #include "tlibs/posix/signals.h"
 
 #define STOPPING (SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
-#define HANDLER_STACK_SIZE (1UL << 20)
 #define CHASE_MILLISECONDS 1
 #define SLOW_CHASE_MILLISECONDS 100
 #define FAST_CHASES 100
@@ -51,16 +50,17 @@ static long chase(struct posix_thread *self) {
             HOST(INTERRUPT, index);
         leave_layer(self);
         if (++thread->chases > PATIENCE && thread->depth == 0)
-            nsgx_deliver_in_place_of(self, thread);
+            nsgx_take_defaults_for(thread);
         pause = pause == CHASE_MILLISECONDS || thread->chases < FAST_CHASES ? CHASE_MILLISECONDS
                                                                             : SLOW_CHASE_MILLISECONDS;
     }
     return pause;
 }
 
-static void forward(void *unused) {
-    (void)unused;
+static void run_chaser(struct thread_start *start) {
+    (void)start;
     struct posix_thread *self = nsgx_posix_thread();
+    self->blocked = ~0UL;
     chaser = self;
     for (;;) {
         const long pause = chase(self);
@@ -73,16 +73,6 @@ static void forward(void *unused) {
             nsgx_send_signal(NULL, (int)number);
         leave_layer(self);
     }
-}
-
-static void run_chaser(struct thread_start *start) {
-    (void)start;
-    nsgx_posix_thread()->blocked = ~0UL;
-    struct heap_stack stack;
-    if (nsgx_allocate_stack(HANDLER_STACK_SIZE, &stack))
-        nsgx_run_on_heap_stack(stack, forward, NULL);
-    else
-        forward(NULL);
 }
 
 static bool start_chaser(void) {

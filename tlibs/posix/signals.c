@@ -178,18 +178,17 @@ enum delivery nsgx_deliver_signals(struct posix_thread *self) {
     return nsgx_deliver_signals(self) | delivery;
 }
 
-void nsgx_deliver_in_place_of(struct posix_thread *self, struct posix_thread *target) {
+void nsgx_take_defaults_for(struct posix_thread *target) {
     lock_signals();
-    const uint64_t mask = target->blocked, taken = target->pending & target->unaddressed & ~mask;
+    uint64_t taken = 0;
+    for (int number = 1; number <= LAST_SIGNAL; number++)
+        if (actions[number].handler == SIG_DFL)
+            taken |= SIGNAL_BIT(number);
+    taken &= target->pending & target->unaddressed & ~target->blocked;
     target->pending &= ~taken;
-    self->pending |= taken;
     unlock_signals();
-    if (taken == 0)
-        return;
-    target->chases = 0;
-    self->blocked = mask;
-    nsgx_deliver_signals(self);
-    self->blocked = ~0UL;
+    for (taken &= ~HARMLESS; taken != 0; taken &= taken - 1)
+        nsgx_take_default_action(__builtin_ffsl((long)taken));
 }
 
 /* ---- What the C library calls ---- */

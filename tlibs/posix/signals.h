@@ -72,8 +72,9 @@ void nsgx_signal_self(int number);
 /* Takes the lowest pending signal of the set for this thread, or returns 0. */
 int nsgx_take_signal(struct posix_thread *self, uint64_t set);
 
-/* Moves to `self` the due signals that reached `target` by way of the process, and delivers them. */
-void nsgx_deliver_in_place_of(struct posix_thread *self, struct posix_thread *target);
+/* Acts on the due signals that reached `target` by way of the process and have no handler. A handler must not
+ * run here: the program counts on it to interrupt one of its own threads, never to run beside them. */
+void nsgx_take_defaults_for(struct posix_thread *target);
 
 /* As the kernel's rt_sigaction has it. */
 struct signal_action {
