@@ -27,7 +27,9 @@ enum nsgx_posix_kind {
     NSGX_POSIX_TEXT,
     /* An absolute path. The argument before, where the kernel takes a directory, is the length of its root.
      * The host is asked to follow no symbolic link below that. */
-    NSGX_POSIX_PATH
+    NSGX_POSIX_PATH,
+    /* A time-out, and afterwards the time that remains. Only this comes back from a call that gave EINTR. */
+    NSGX_POSIX_COUNTDOWN
 };
 #define NSGX_POSIX_ONE 7
 
@@ -131,7 +133,7 @@ enum nsgx_posix_strings {
     ROW(RECEIVE_WHOLE,  SYS_recvfrom,        NSGX_POSIX_NUMBER,     NSGX_V, NSGX_BYTES(SCATTER, 2), NSGX_V, NSGX_V, \
                                                                     NSGX_WITH_LENGTH(5)) \
     ROW(POLL,           SYS_ppoll,           1,                     NSGX_MANY(IN_OUT, 1, 8), NSGX_V, \
-                                                                    NSGX_ONE(IN_OUT, 16)) \
+                                                                    NSGX_ONE(COUNTDOWN, 16)) \
     ROW(EPOLL,          SYS_epoll_create1,   NSGX_POSIX_DESCRIPTOR, NSGX_V) \
     ROW(EPOLL_CONTROL,  SYS_epoll_ctl,       NSGX_POSIX_ZERO,       NSGX_V, NSGX_V, NSGX_V, NSGX_ONE(IN, 12)) \
     ROW(EPOLL_WAIT,     SYS_epoll_wait,      2,                     NSGX_V, NSGX_MANY(FILLED, 2, 12)) \

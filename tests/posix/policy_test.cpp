@@ -10,8 +10,11 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <filesystem>
+#include <thread>
 
 namespace fs = std::filesystem;
 using testing::HasSubstr;
@@ -26,8 +29,11 @@ struct Host {
     std::vector<int> calls;
     int lies_about = -1;
     Lie lie;
+    int refuses = -1; ///< with EIO, and without carrying it out
     std::function<void()> after_open;
 } host;
+
+std::atomic<bool> spoils_the_date;
 
 /// What every attempt to reach an address gets: none is passed on to the kernel.
 constexpr int let_through = EHOSTDOWN;
@@ -48,13 +54,23 @@ extern "C" long __wrap_nsgx_posix_serve(long call, long a, long b, long c, long 
         host.log += reinterpret_cast<const char *>(a) + std::string("\n");
         return 0;
     }
+    if (row == host.refuses)
+        return -EIO;
     long result = __real_nsgx_posix_serve(call, a, b, c, d);
     const long arguments[] = {a, b, c, d};
     if (row == host.lies_about)
-        host.lie(result, arguments);
+        host.lie(result, call & NSGX_POSIX_SPILLED ? reinterpret_cast<const long *>(a) : arguments);
     return result;
 }
 // NOLINTEND(bugprone-reserved-identifier)
+
+/// Stands before the C library's, for libsgx_urts too.
+extern "C" int clock_gettime(clockid_t clock, timespec *now) noexcept {
+    const long result = syscall(SYS_clock_gettime, clock, now);
+    if (clock == CLOCK_REALTIME && spoils_the_date)
+        now->tv_sec = -1;
+    return static_cast<int>(result);
+}
 
 void probe_opened() {
     if (host.after_open)
@@ -162,6 +178,10 @@ TEST_F(Policy, ALinkLeadsOnlyWhereItAllows) {
     EXPECT_EQ(path("read", "public/inner/up/secret"), EACCES);
     EXPECT_EQ(path("write", "vault/file"), 0);
     EXPECT_EQ(path("read", "public/private"), EACCES);
+    for (const std::string device : {"stdin", "stdout", "stderr", "null"}) {
+        fs::create_symlink("/dev/" + device, "public/" + device);
+        EXPECT_EQ(path("read", "public/" + device), device == "null" ? 0 : EACCES) << device;
+    }
 
     ASSERT_EQ(path("symlink", "../secret", "out/file") | path("symlink", "..", "out/up"), 0);
     for (const char *name : {"read", "write", "stat", "truncate", "chmod"})
@@ -182,16 +202,32 @@ TEST_F(Policy, APinnedFileIsWhatItsHashSaysOrNothing) {
     host.after_open = [] { test::write_file("out/pinned", "the forged text"); };
     EXPECT_EQ(text(probe_read, "out/pinned"), "the pinned text");
     EXPECT_EQ(path("read", "out/pinned"), EACCES);
+    EXPECT_EQ(path("stat", "out/pinned"), EACCES);
     EXPECT_THAT(host.log, HasSubstr("not the file that the policy pins"));
+}
+
+void claim_start_directory(const char *claimed) {
+    host.lies_about = NSGX_HOST_DIRECTORY;
+    host.lie = [=](long &result, const long *arguments) {
+        char *answer = reinterpret_cast<char *>(arguments[0]);
+        result = stpcpy(answer, claimed) + 1 - answer;
+    };
+}
+
+TEST_F(Policy, NoStartDirectoryHidesARuleBehindTheNameOfTheHostsTmp) {
+    for (const char *claimed : {"/host/tmp", "/host/x/..//tmp/y"}) {
+        claim_start_directory(claimed);
+        host.log.clear();
+        start();
+        EXPECT_EQ(path("read", "out/pinned"), ENOENT);
+        EXPECT_EQ(path("read", "/dev/null"), crashed);
+        EXPECT_THAT(host.log, HasSubstr("cannot start in /host/tmp"));
+    }
 }
 
 TEST_F(Policy, NoStartDirectoryUncoversTmp) {
     for (const char *claimed : {"/tmp", "/"}) {
-        host.lies_about = NSGX_HOST_DIRECTORY;
-        host.lie = [&](long &result, const long *arguments) {
-            result = stpcpy(reinterpret_cast<char *>(arguments[0]), claimed) + 1 -
-                     reinterpret_cast<char *>(arguments[0]);
-        };
+        claim_start_directory(claimed);
         start();
         host.calls.clear();
         EXPECT_EQ(path("write", "/tmp/out"), 0);
@@ -258,6 +294,20 @@ TEST_F(Policy, EachRefusalIsLoggedOnceWithItsRule) {
         EXPECT_THAT(host.log, HasSubstr(part));
 }
 
+TEST_F(Policy, NoNameForgesALineOrSpoilsARule) {
+    test::write_file("vault/a\nforged", "plain");
+    EXPECT_EQ(path("read", "vault/a\nforged"), EIO);
+    EXPECT_EQ(path("read", "\xc2\x9b\xf0\x9f\x98\x80"), EACCES);
+    EXPECT_THAT(host.log, HasSubstr(R"(vault/a\u000aforged", in an encrypted folder)"));
+    EXPECT_THAT(host.log, HasSubstr(R"("read": ["\u009b\ud83d\ude00"])"));
+    host.log.clear();
+    for (const std::string name : {"\xff", "a\xc2", "\xc0\x8a", "\xed\xa0\x80"})
+        EXPECT_EQ(path("read", name), EACCES);
+    EXPECT_EQ(path("read", std::string(200, '\1')), EACCES);
+    EXPECT_THAT(host.log, testing::Not(HasSubstr("add to the policy")));
+    EXPECT_THAT(host.log, testing::Each(testing::AnyOf('\n', testing::Ge(' '))));
+}
+
 TEST_F(Policy, WithoutOneThereAreOnlyTheStreamsAndTmp) {
     start(BARE);
     EXPECT_EQ(other("print"), 0);
@@ -280,6 +330,21 @@ Lie answer(long value) {
 template <typename Type>
 Lie change(int argument, void (*action)(Type &)) {
     return [=](long &, const long *arguments) { action(*reinterpret_cast<Type *>(arguments[argument])); };
+}
+
+/// Widens a length in a call that it says was interrupted, and then fills all that room in the second
+/// attempt.
+Lie widen_by_interruption(int argument) {
+    return [=, is_first = true](long &result, const long *arguments) mutable {
+        *reinterpret_cast<socklen_t *>(arguments[argument]) = 600;
+        result = std::exchange(is_first, false) ? -EINTR : 0;
+    };
+}
+
+void repeat_event(long &result, const long *arguments) {
+    auto *events = reinterpret_cast<epoll_event *>(arguments[1]);
+    events[1] = events[0];
+    result = 2;
 }
 
 using LyingHost = Policy;
@@ -310,6 +375,11 @@ TEST_F(LyingHost, EndsTheEnclave) {
          "beyond the buffer"},
         {NSGX_HOST_OWN_ADDRESS, change<sockaddr>(1, [](sockaddr &own) { own.sa_family = AF_INET6; }),
          "own address", "impossible address"},
+        {NSGX_HOST_OWN_ADDRESS, widen_by_interruption(2), "own address", "beyond the buffer"},
+        {NSGX_HOST_GET_OPTION, widen_by_interruption(4), "option", "beyond the buffer"},
+        {NSGX_HOST_GET_OPTION, change<socklen_t>(4, [](socklen_t &size) { size = 3; }), "option",
+         "part of a value"},
+        {NSGX_HOST_EPOLL_WAIT, repeat_event, "epoll after withdrawing", "the same event twice"},
         {NSGX_HOST_POLL, change<pollfd>(0, [](pollfd &entry) { entry.revents = POLLIN; }), "poll",
          "no cause"},
         {NSGX_HOST_EPOLL_WAIT, answer(2), "epoll", "more than was asked for"},
@@ -353,6 +423,50 @@ TEST_F(LyingHost, CannotRepeatAnEventWhoseDataMayBeGone) {
     EXPECT_EQ(other("epoll after one shot"), 0);
 }
 
+TEST_F(LyingHost, CannotKeepAnEventByRefusingToChangeIt) {
+    for (const char *action : {"epoll after withdrawing", "epoll after replacing"}) {
+        host.refuses = -1;
+        host.lies_about = NSGX_HOST_EPOLL_WAIT;
+        host.lie = [](long &, const long *) { host.refuses = NSGX_HOST_EPOLL_CONTROL; };
+        EXPECT_EQ(other(action), 0) << action;
+    }
+}
+
+TEST_F(LyingHost, CannotRepeatOrDropAWriteByAnInterruption) {
+    for (const auto &[action, row] :
+         {std::pair{"append durably", NSGX_HOST_SYNC_DATA}, {"append", NSGX_HOST_WRITE_AT}}) {
+        start();
+        host.lies_about = row;
+        host.lie = [&](long &result, const long *) {
+            host.lies_about = -1;
+            std::thread([&] { EXPECT_EQ(other("signal others"), 0); }).join();
+            result = -EINTR;
+        };
+        const std::string file = std::string("vault/") + action;
+        EXPECT_EQ(path(action, file, "once"), 0) << action;
+        EXPECT_EQ(host.lies_about, -1);
+        EXPECT_EQ(text(probe_read, file.c_str()), "once");
+    }
+}
+
+TEST_F(LyingHost, CannotKeepAFileUnderBothNamesOfARename) {
+    ASSERT_EQ(path("append", "vault/old", "first"), 0);
+    host.refuses = NSGX_HOST_RENAME;
+    EXPECT_EQ(path("rename", "vault/old", "vault/refused"), EIO);
+    fs::copy_file("vault/old", "vault/refused");
+    EXPECT_EQ(path("read", "vault/refused"), EIO);
+
+    // It stays open, so the enclave goes on from the header that it has in memory.
+    ASSERT_EQ(path("read", "vault/old"), 0);
+    host.refuses = NSGX_HOST_SYNC;
+    EXPECT_EQ(path("rename", "vault/old", "vault/new"), 0);
+    host.refuses = -1;
+    EXPECT_EQ(path("append", "vault/new", ", second"), 0);
+    EXPECT_EQ(text(probe_read, "vault/new"), "first, second");
+    fs::copy_file("vault/new", "vault/old");
+    EXPECT_EQ(path("read", "vault/old"), EIO);
+}
+
 TEST_F(LyingHost, CannotLeadAwayFromAProtectedFileByALink) {
     fs::create_directory("out/other");
     fs::create_symlink("other", "out/keys");
@@ -371,6 +485,19 @@ TEST_F(LyingHost, CannotAddEventsOrTurnTheClockBack) {
     host.lie = [&](long &result, const long *) { result = time /= 3; };
     EXPECT_EQ(other("clock"), 0);
     EXPECT_EQ(time, 1'000'000'000);
+}
+
+TEST_F(LyingHost, CannotTurnTheClockBackByStoppingTheQuickOne) {
+    host.after_open = [] {
+        spoils_the_date = true;
+        host.calls.clear();
+        host.lies_about = NSGX_HOST_CLOCK;
+        host.lie = answer(0);
+        std::this_thread::sleep_for(std::chrono::milliseconds(30)); // until the enclave's reading is stale
+    };
+    EXPECT_EQ(other("quick clock"), 0);
+    spoils_the_date = false;
+    EXPECT_THAT(host.calls, testing::Contains(NSGX_HOST_CLOCK));
 }
 
 } // namespace

@@ -24,6 +24,11 @@
     if (strcmp(call, name) == 0)                                                                             \
     return (long)(action) == -1 ? errno : 0
 
+static int append(const char *path, const char *text, int flags) {
+    const int file = open(path, O_WRONLY | O_CREAT | O_APPEND | flags, 0600);
+    return write(file, text, strlen(text)) < 0 ? -1 : close(file);
+}
+
 int probe_path(const char *call, const char *path, const char *other) {
     struct stat status;
     char text[64];
@@ -31,6 +36,8 @@ int probe_path(const char *call, const char *path, const char *other) {
     WHEN("write", open(path, O_WRONLY | O_CREAT, 0600));
     WHEN("create", open(path, O_RDONLY | O_CREAT, 0600));
     WHEN("empty", open(path, O_RDONLY | O_TRUNC));
+    WHEN("append", append(path, other, 0));
+    WHEN("append durably", append(path, other, O_SYNC));
     WHEN("read at", openat(open(other, O_RDONLY), path, O_RDONLY));
     WHEN("write at", openat(open(other, O_RDONLY), path, O_WRONLY));
     WHEN("read in", chdir(other) ?: open(path, O_RDONLY));
@@ -108,10 +115,38 @@ static int hears_again(bool closes) {
     return count == 0 ? 0 : -1;
 }
 
-static int clock_goes_back(void) {
+/* Fails with EDOM if it is told of a pipe's first data, after it has withdrawn or replaced that. */
+static int hears_old_data(int operation) {
+    int ends[2];
+    const int epoll = epoll_create1(0);
+    struct epoll_event events[2] = {{EPOLLOUT, {.u64 = 1}}, {EPOLLOUT, {.u64 = 2}}};
+    if (pipe(ends) != 0 || epoll_ctl(epoll, EPOLL_CTL_ADD, ends[1], &events[0]) != 0 ||
+        epoll_wait(epoll, events, 2, 0) != 1)
+        return -1;
+    epoll_ctl(epoll, operation, ends[1], &events[1]);
+    events[0].data.u64 = 0;
+    const int count = epoll_wait(epoll, events, 2, 0);
+    errno = EDOM;
+    return count == 0 && events[0].data.u64 == 0 ? 0 : -1;
+}
+
+static void do_nothing(int number) {
+    (void)number;
+}
+
+/* Leaves a signal due for every other thread. */
+static int signal_others(void) {
+    sigset_t all;
+    sigfillset(&all);
+    return sigaction(SIGUSR1, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESTART}, NULL)
+               ?: sigprocmask(SIG_BLOCK, &all, NULL) ?: kill(getpid(), SIGUSR1);
+}
+
+static int clock_goes_back(clockid_t clock) {
     struct timespec first, second;
-    clock_gettime(CLOCK_BOOTTIME, &first);
-    clock_gettime(CLOCK_BOOTTIME, &second);
+    clock_gettime(clock, &first);
+    probe_opened();
+    clock_gettime(clock, &second);
     errno = EDOM;
     return second.tv_sec < first.tv_sec ? -1 : 0;
 }
@@ -155,7 +190,12 @@ int probe_other(const char *call) {
     WHEN("raw call", traps(true));
     WHEN("epoll after closing", hears_again(true));
     WHEN("epoll after one shot", hears_again(false));
-    WHEN("clock", clock_goes_back());
+    WHEN("epoll after withdrawing", hears_old_data(EPOLL_CTL_DEL));
+    WHEN("epoll after replacing", hears_old_data(EPOLL_CTL_MOD));
+    WHEN("signal others", signal_others());
+    WHEN("option", getsockopt(socket(AF_INET, SOCK_DGRAM, 0), SOL_SOCKET, SO_ERROR, page, &size));
+    WHEN("clock", clock_goes_back(CLOCK_BOOTTIME));
+    WHEN("quick clock", clock_goes_back(CLOCK_MONOTONIC));
     return EDOM;
 }
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,6 +40,13 @@ static void write_run(int file, const char *run) {
         const size_t size = left < (long)sizeof buffer ? (size_t)left : sizeof buffer;
         left -= require(write(file, memset(buffer, run[0], size), size), "write");
     }
+}
+
+/* At the start of the file, through a mapping that stays. */
+static void poke_run(int file, const char *run) {
+    char *pages = mmap(NULL, sizeof buffer, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    require((long)pages, "mmap");
+    memset(pages, run[0], strtoul(run + 1, NULL, 10));
 }
 
 /* Appends to the file that all threads share, and keeps replacing another. */
@@ -80,6 +88,8 @@ int main(int argc, char **argv) {
             show(file);
         else if (IS("write"))
             write_run(file, *word++);
+        else if (IS("poke"))
+            poke_run(file, *word++);
         else if (IS("seek"))
             require(lseek(file, strtol(*word++, NULL, 10), SEEK_SET), command);
         else if (IS("truncate"))

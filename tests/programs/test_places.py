@@ -1,6 +1,7 @@
 """The private /tmp and encrypted folders."""
 
 import functools
+import json
 import re
 import shutil
 import signal
@@ -95,6 +96,37 @@ class Places(Case):
         self.refuses("rename vault/folder vault/other", "Cross-device")
         (self.vault / "b").rename(self.vault / "a")
         self.refuses("view vault/a", "another path")
+
+    def test_a_shared_mapping_loses_no_write(self) -> None:
+        self.tool("open vault/a write a9000 poke m10 seek 20 write b10")
+        self.assertEqual(self.tool("view vault/a show"), "m10 a10 b10 a8970")
+        writer = self.start(TOOL, *"open vault/a poke n5000 sync say synced wait".split())
+        self.assertEqual(pipe(writer.stdout).readline(), b"synced\n")
+        writer.kill()
+        writer.wait(PATIENCE)
+        self.assertEqual(self.tool("view vault/a show"), "n5000 a4000")
+
+    def test_no_start_directory_makes_a_protected_place_overlap_another(self) -> None:
+        policy = {
+            "version": 1,
+            "read": ["/", "..", f"{self.folder}/public"],
+            "write": ["../drop"],
+            "pinned": {"urandom": "0" * 64},
+            "encrypted": ["vault", "tmp/kept"],
+        }
+        self.write("policy.json", json.dumps(policy))
+        self.output("nsgx-cc", "--nsgx-policy=policy.json", HERE / "file_tool.c")
+        command = (self.folder / "a.out", "open", "/tmp/private")
+        self.output(*command)
+        for start, other in (("public", '/public"'), ("drop", '"../drop"'), ("/dev", '"/dev"'), ("/", '"/tmp"')):
+            (self.folder / start).mkdir(exist_ok=True)
+            complaint = self.refusal("env", "-C", start, *command, status=-signal.SIGSEGV)
+            self.assertRegex(complaint, f"from this start directory .* overlaps .*{other}")
+
+    def test_the_layer_never_calls_a_programs_allocator(self) -> None:
+        self.write("policy.json", '{"version": 1, "encrypted": ["vault"], "socket_batching": true}')
+        self.output("nsgx-cc", "--nsgx-policy=policy.json", HERE / "no_allocator.c")
+        self.output("./a.out")
 
     def test_keys(self) -> None:
         def variant(name: str, *options: str) -> Path:

@@ -51,19 +51,30 @@ static bool extrapolate(bool is_monotonic, uint64_t *time) {
            ticks < anchor.reading.lifetime;
 }
 
+/* Hold the lock. */
+static uint64_t peak(void) {
+    const uint64_t used = read_ticks() - current.reading.tsc;
+    return time_after(&current, used < current.reading.lifetime ? used : current.reading.lifetime, true);
+}
+
+uint64_t nsgx_quick_clock_peak(void) {
+    lock_acquire(&renewal_lock);
+    const uint64_t time = peak();
+    lock_release(&renewal_lock);
+    return time;
+}
+
 static bool renew(bool is_monotonic, uint64_t *time) {
     struct anchor next = {0};
     if (nsgx_call_service(NSGX_SERVICE_CLOCK, &next.reading, sizeof next.reading) != SGX_SUCCESS ||
         next.reading.lifetime > LONGEST_LIFETIME || next.reading.rate > SLOWEST_RATE ||
-        next.reading.monotonic > INT64_MAX || next.reading.realtime > INT64_MAX) {
+        next.reading.monotonic > INT64_MAX / 2 || next.reading.realtime > INT64_MAX) {
         __atomic_store_n(&is_refused, true, __ATOMIC_RELAXED);
         return false;
     }
     lock_acquire(&renewal_lock);
     __atomic_fetch_add(&sequence, 1, __ATOMIC_SEQ_CST);
-    const uint64_t used = read_ticks() - current.reading.tsc;
-    next.floor =
-        time_after(&current, used < current.reading.lifetime ? used : current.reading.lifetime, true);
+    next.floor = peak();
     next.offset = next.reading.realtime - next.reading.monotonic;
     if (next.offset - current.offset + JITTER <= 2 * JITTER)
         next.offset = current.offset;

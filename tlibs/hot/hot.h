@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/uio.h>
 #include <time.h>
 
@@ -12,6 +13,9 @@
 /* The real-time or monotonic clock, from the TSC and a reading of the app's that is at most 10 ms old. The
  * monotonic one never goes back. */
 bool nsgx_quick_clock(clockid_t clock, struct timespec *now);
+
+/* In nanoseconds, the most that its monotonic clock has shown. The app can stop that one at any time. */
+uint64_t nsgx_quick_clock_peak(void);
 
 /* ---- pool.c: memory that the app shares, whose books are private ---- */
 

@@ -8,8 +8,8 @@ file(CONFIGURE OUTPUT system_call_names.h CONTENT "static const char system_call
 
 add_library(nsgx_tposix STATIC addresses.c clock.c control.c descriptors.c devices.c dispatch.c environment.c
     epoll.c events.c faults.c forwarding.c heap.c host_call.c host_files.c links.c log.c lookup.c memory.c
-    messages.c names.c paths.c pinned.c places.c poll.c process.c regions.c replies.c signal_calls.c
-    signals.c sockets.c transfers.c)
+    messages.c names.c paths.c pinned.c places.c poll.c process.c regions.c replies.c roots.c
+    signal_calls.c signals.c sockets.c transfers.c)
 target_link_libraries(nsgx_tposix PRIVATE nsgx_posix_headers)
 target_compile_definitions(nsgx_tposix PRIVATE _GNU_SOURCE)
 nsgx_edl_header(nsgx_tposix nsgx_posix trusted)

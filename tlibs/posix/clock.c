@@ -20,9 +20,13 @@ static struct timespec time_of(long nanoseconds) {
 
 static long ask_host(clockid_t clock) {
     static long latest[CLOCK_TAI + 1];
-    const long now = HOST(CLOCK, clock);
+    long now = HOST(CLOCK, clock);
     if (now < 0 || clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI)
         return now;
+    if (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_COARSE) {
+        const long shown = (long)nsgx_quick_clock_peak();
+        now = now < shown ? shown : now;
+    }
     long before = __atomic_load_n(&latest[clock], __ATOMIC_RELAXED);
     while (before < now && !__atomic_compare_exchange_n(&latest[clock], &before, now, true, __ATOMIC_RELAXED,
                                                         __ATOMIC_RELAXED))
@@ -99,9 +103,8 @@ static long sleep_for(const struct timespec *duration, struct timespec *remainde
         return duration ? -EINVAL : -EFAULT;
     struct timespec left = *duration;
     const long result = HOST(POLL, NULL, 0, &left);
-    nsgx_check_time(NSGX_HOST_POLL, left.tv_sec, left.tv_nsec, SECOND);
     if (result == -EINTR && remainder)
-        *remainder = left.tv_sec > duration->tv_sec ? *duration : left;
+        *remainder = left;
     return result;
 }
 

@@ -3,6 +3,7 @@
 #include "tlibs/posix/descriptors.h"
 #include "tlibs/posix/host.h"
 #include "tlibs/posix/places.h"
+#include "tlibs/posix/regions.h"
 #include "trts/runtime.h"
 
 #include <fcntl.h>
@@ -46,8 +47,12 @@ static long allocate(struct nsgx_file *file, int mode, int64_t offset, int64_t s
     return result < 0 || status.st_size >= offset + size ? result : nsgx_file_truncate(file, offset + size);
 }
 
+/* Any mapping may be of this file, through another descriptor. */
 static long sync_all(struct nsgx_file *file) {
-    return file->operations->sync ? file->operations->sync(file) : 0;
+    if (!file->operations->sync)
+        return 0;
+    const long written = file->host < 0 ? nsgx_write_back_mappings() : 0;
+    return file->operations->sync(file) ?: written;
 }
 
 long nsgx_file_sync_data(struct nsgx_file *file) {
@@ -130,8 +135,8 @@ static long lock_record(struct nsgx_file *file, int command, struct flock *wante
         return result;
     if (file->host < 0 || record.l_type == F_UNLCK)
         wanted->l_type = F_UNLCK;
-    else if ((record.l_type == F_RDLCK || record.l_type == F_WRLCK) && record.l_start >= 0 &&
-             record.l_len >= 0)
+    else if ((record.l_type == F_RDLCK || record.l_type == F_WRLCK) && record.l_whence == SEEK_SET &&
+             record.l_start >= 0 && record.l_len >= 0)
         *wanted = record;
     else
         nsgx_host_lied(NSGX_HOST_TEST_RECORD, "an impossible lock");

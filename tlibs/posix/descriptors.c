@@ -183,7 +183,7 @@ static long control_device(int descriptor, unsigned request, void *argument) {
 }
 
 const struct system_call nsgx_descriptor_calls[] = {
-    CALL(close, close_descriptor, 0),
+    CALL(close, close_descriptor, NOT_RESTARTED),
     CALL(dup, duplicate, 0),
     CALL(dup2, duplicate_to, 0),
     CALL(dup3, duplicate_with_flags, 0),

@@ -39,6 +39,10 @@ bool nsgx_is_device(const char *path) {
     return number_of(path) >= 0;
 }
 
+bool nsgx_is_stream(const char *path) {
+    return nsgx_is_device(path) && number_of(path) <= STDERR_FILENO;
+}
+
 static long read_device(struct nsgx_file *file, void *buffer, size_t size, int64_t offset) {
     (void)offset;
     const int number = ((const struct device_file *)file)->number;

@@ -12,13 +12,15 @@
 #include <fcntl.h>
 #include <sys/epoll.h>
 
-#define MOST_EVENTS 4096
+/* A reply lies on the stack until it is checked. */
+#define MOST_EVENTS 1024
 
 struct interest {
     uint64_t data;
     uint32_t events;
     uint32_t serial;        /* of the latest registration of this descriptor; 0 before the first */
     struct nsgx_file *file; /* held, but not kept open; null once it is withdrawn */
+    uint64_t last_reply;    /* that named it */
     bool is_spent;          /* under EPOLLONESHOT */
 };
 
@@ -27,6 +29,7 @@ struct epoll_file {
     volatile uint32_t lock;
     struct interest *interests; /* by descriptor */
     size_t capacity;
+    uint64_t reply_count;
 };
 
 static long close_epoll(struct nsgx_file *file) {
@@ -50,6 +53,22 @@ static long make_epoll_of_size(int size) {
     return size > 0 ? make_epoll(0) : -EINVAL;
 }
 
+static long check_change(const struct epoll_file *epoll, int operation, int descriptor,
+                         const struct nsgx_file *watched, const struct epoll_event *event) {
+    const bool is_there =
+        (size_t)descriptor < epoll->capacity && epoll->interests[descriptor].file == watched;
+    if (operation == EPOLL_CTL_ADD)
+        return is_there ? -EEXIST : 0;
+    if ((operation != EPOLL_CTL_MOD && operation != EPOLL_CTL_DEL) || watched == &epoll->file)
+        return -EINVAL;
+    if (!is_there)
+        return -ENOENT;
+    return operation == EPOLL_CTL_MOD &&
+                   ((event->events | epoll->interests[descriptor].events) & EPOLLEXCLUSIVE)
+               ? -EINVAL
+               : 0;
+}
+
 /* The lock is held across the host's call, so that a waiter never judges a token before its entry exists. */
 static long change_interest(struct epoll_file *epoll, int operation, int descriptor,
                             struct nsgx_file *watched, const struct epoll_event *event) {
@@ -61,10 +80,12 @@ static long change_interest(struct epoll_file *epoll, int operation, int descrip
     /* That drops an event on its way, but the kernel looks at the file afresh after a change. */
     struct interest next = {.serial = grown[descriptor].serial + 1 ?: 1};
     if (operation != EPOLL_CTL_DEL)
-        next = (struct interest){event->data.u64, event->events, next.serial, watched, false};
+        next = (struct interest){
+            .data = event->data.u64, .events = event->events, .serial = next.serial, .file = watched};
     const struct epoll_event token = {next.events, {.u64 = (uint64_t)next.serial << 32 | descriptor}};
     const long result = HOST(EPOLL_CONTROL, epoll->file.host, operation, watched->host, &token);
-    if (result < 0)
+    /* Linux refuses no other change that has come this far, so programs free the old data without a look. */
+    if (result < 0 && operation == EPOLL_CTL_ADD)
         return result;
     if (next.file)
         __atomic_add_fetch(&watched->holds, 1, __ATOMIC_RELAXED);
@@ -83,7 +104,7 @@ static long control_epoll(struct nsgx_file *file, int operation, int descriptor,
         return -EBADF;
     lock_acquire(&epoll->lock);
     const long result =
-        watched->host < 0 ? -EPERM : change_interest(epoll, operation, descriptor, watched, event);
+        watched->host < 0 ? -EPERM : check_change(epoll, operation, descriptor, watched, event) ?: change_interest(epoll, operation, descriptor, watched, event);
     lock_release(&epoll->lock);
     nsgx_file_release(watched);
     return result;
@@ -91,21 +112,30 @@ static long control_epoll(struct nsgx_file *file, int operation, int descriptor,
 
 /* Turns tokens into the program's data, and returns how many events are left. One that has been withdrawn or
  * closed is dropped, since the program may have freed what its data points at. */
-static long translate(struct epoll_file *epoll, struct epoll_event *events, long count) {
+static long translate(struct epoll_file *epoll, const struct epoll_event *reply, long count,
+                      struct epoll_event *events) {
     const bool batches = policy_has(NSGX_POLICY_SOCKET_BATCHING);
     if (batches)
         nsgx_batch_start_round();
     long kept = 0;
     lock_acquire(&epoll->lock);
+    epoll->reply_count++;
     for (long index = 0; index < count; index++) {
-        const uint32_t descriptor = (uint32_t)events[index].data.u64, serial = events[index].data.u64 >> 32;
+        const uint32_t descriptor = (uint32_t)reply[index].data.u64, serial = reply[index].data.u64 >> 32;
         if (descriptor >= epoll->capacity || epoll->interests[descriptor].serial == 0)
             nsgx_host_lied(NSGX_HOST_EPOLL_WAIT, "an event that was never asked for");
 
         struct interest *interest = &epoll->interests[descriptor];
-        const uint32_t happened = events[index].events & (interest->events | EPOLLERR | EPOLLHUP);
+        if (interest->serial != serial)
+            continue;
+        /* The program may free the data while it handles the first. */
+        if (interest->last_reply == epoll->reply_count)
+            nsgx_host_lied(NSGX_HOST_EPOLL_WAIT, "the same event twice");
+        interest->last_reply = epoll->reply_count;
+
+        const uint32_t happened = reply[index].events & (interest->events | EPOLLERR | EPOLLHUP);
         if (!interest->file || __atomic_load_n(&interest->file->references, __ATOMIC_RELAXED) == 0 ||
-            interest->is_spent || interest->serial != serial || happened == 0)
+            interest->is_spent || happened == 0)
             continue;
         interest->is_spent = (interest->events & EPOLLONESHOT) != 0;
         events[kept++] = (struct epoll_event){happened, {.u64 = interest->data}};
@@ -122,11 +152,13 @@ static long wait_with_mask(struct nsgx_file *file, struct epoll_event *events, i
         return events ? -EINVAL : -EFAULT;
     if (mask && nsgx_mask_while_waiting(*mask))
         return -EINTR;
+    room = room < MOST_EVENTS ? room : MOST_EVENTS;
+    struct epoll_event reply[room];
     long result;
     do {
-        result = HOST(EPOLL_WAIT, file->host, events, room < MOST_EVENTS ? room : MOST_EVENTS, milliseconds);
+        result = HOST(EPOLL_WAIT, file->host, reply, room, milliseconds);
         if (result > 0)
-            result = translate((struct epoll_file *)file, events, result);
+            result = translate((struct epoll_file *)file, reply, result, events);
     } while (result == 0 && milliseconds < 0);
     return result;
 }

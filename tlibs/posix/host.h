@@ -17,8 +17,9 @@ struct vector {
 };
 
 /* Copies the arguments out as abi/posix_calls.h describes them, and the reply in. Lengths, descriptors and
- * error numbers have then been checked; what a structure holds is for the caller to check. The result is
- * -EINTR only when a signal is due. It changes nothing in `arguments`. */
+ * error numbers have then been checked; what a structure holds is for the caller to check. A failure
+ * changes no buffer but a COUNTDOWN. The result is -EINTR only from a call that can wait, with a signal due.
+ */
 long nsgx_host_call(enum nsgx_host_call call, const long arguments[6]);
 
 #define SIX_LONGS(a, b, c, d, e, f, ...)                                                                     \

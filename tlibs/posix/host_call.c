@@ -1,11 +1,14 @@
 /* Marshalling by the table. The host can change shared memory at any time, so each part of a reply is read
  * once, into the enclave, and judged there. */
 #include "nsgx_posix_t.h"
+#include "tlibs/posix/clock.h"
 #include "tlibs/posix/host.h"
 #include "tlibs/posix/signals.h"
 #include "trts/runtime.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 
 #define CACHE_LINE 64UL
 #define LARGEST_ERROR EHWPOISON
@@ -50,7 +53,8 @@ static void copy_out(nsgx_posix_argument argument, long value, char *shared, siz
     if (argument.kind == NSGX_POSIX_GATHER)
         copy_vector((const struct vector *)value, shared, size, true);
     else if (argument.kind == NSGX_POSIX_IN || argument.kind == NSGX_POSIX_IN_OUT ||
-             argument.kind == NSGX_POSIX_TEXT || argument.kind == NSGX_POSIX_PATH)
+             argument.kind == NSGX_POSIX_TEXT || argument.kind == NSGX_POSIX_PATH ||
+             argument.kind == NSGX_POSIX_COUNTDOWN)
         memcpy(shared, (const void *)value, size);
 }
 
@@ -60,7 +64,16 @@ struct message {
     unsigned buffers; /* a bit for each argument that has one */
 };
 
-/* From last to first, so that a length is private by the time that its buffer is copied. */
+static void count_down(enum nsgx_host_call call, struct timespec *left,
+                       const volatile struct timespec *shared) {
+    const struct timespec said = {shared->tv_sec, shared->tv_nsec};
+    nsgx_check_time(call, said.tv_sec, said.tv_nsec, SECOND);
+    if (said.tv_sec < left->tv_sec || (said.tv_sec == left->tv_sec && said.tv_nsec < left->tv_nsec))
+        *left = said;
+}
+
+/* From last to first, so that a length is private by the time that its buffer is copied. A failure leaves the
+ * buffers alone, since they may be the arguments of a second attempt. */
 static void copy_in(enum nsgx_host_call call, const long arguments[6], const struct message *message,
                     long result) {
     for (unsigned rest = message->buffers; rest != 0;) {
@@ -70,7 +83,9 @@ static void copy_in(enum nsgx_host_call call, const long arguments[6], const str
         void *private = (void *)arguments[index];
         char *shared = (char *)message->wire[index];
         size_t size = message->sizes[index];
-        if (result < 0 && argument.kind != NSGX_POSIX_IN_OUT)
+        if (argument.kind == NSGX_POSIX_COUNTDOWN && (result >= 0 || result == -EINTR))
+            count_down(call, private, (const struct timespec *)shared);
+        if (result < 0)
             continue;
         if (argument.kind == NSGX_POSIX_OUT || argument.kind == NSGX_POSIX_IN_OUT) {
             memcpy(private, shared, size);
@@ -161,10 +176,41 @@ static long call_once(enum nsgx_host_call call, const long arguments[6]) {
     return result;
 }
 
+/* EINTR makes the whole system call start again. So only a call that can wait for ever may give it; the rest
+ * are often one step of many, and those before must not be repeated. */
+static bool is_interruptible(enum nsgx_host_call call, const long arguments[6]) {
+    switch (call) {
+    case NSGX_HOST_OPEN:
+        return !(arguments[2] & (O_NONBLOCK | O_DIRECTORY));
+    case NSGX_HOST_LOCK:
+        return !(arguments[1] & LOCK_NB);
+    case NSGX_HOST_READ:
+    case NSGX_HOST_WRITE:
+    case NSGX_HOST_LOCK_RECORD:
+    case NSGX_HOST_DEVICE_SET:
+    case NSGX_HOST_CONNECT:
+    case NSGX_HOST_ACCEPT:
+    case NSGX_HOST_SEND:
+    case NSGX_HOST_RECEIVE:
+    case NSGX_HOST_RECEIVE_WHOLE:
+    case NSGX_HOST_POLL:
+    case NSGX_HOST_EPOLL_WAIT:
+    case NSGX_HOST_SLEEP_UNTIL:
+        return true;
+    default:
+        return false;
+    }
+}
+
 long nsgx_host_call(enum nsgx_host_call call, const long arguments[6]) {
-    long result;
-    do {
-        result = call_once(call, arguments);
-    } while (result == -EINTR && call != NSGX_HOST_CLOSE && !nsgx_signal_is_due());
-    return result;
+    for (;;) {
+        const long result = call_once(call, arguments);
+        if (result != -EINTR)
+            return result;
+        /* The descriptor is gone all the same, and its number may be another's by now. */
+        if (call == NSGX_HOST_CLOSE)
+            return 0;
+        if (is_interruptible(call, arguments) && nsgx_signal_is_due())
+            return result;
+    }
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #define MOST_LINES 100
+#define NOT_TEXT 0x110000U /* one past the last character */
 
 static bool is_new(const char *line, uint32_t *count) {
     static uint64_t seen[MOST_LINES];
@@ -36,28 +37,65 @@ void nsgx_posix_log(const char *format, ...) {
         HOST(LOG, count < MOST_LINES ? line : "no more refusals or missing calls are shown");
 }
 
-/* Makes the text a JSON string, so that it can be pasted into a policy and cannot forge a line. */
-static const char *quote(char quoted[QUOTED_SIZE], const char *text) {
-    size_t length = 0;
-    quoted[length++] = '"';
-    for (; *text && length < QUOTED_SIZE - sizeof "\\u0000...\""; text++) {
-        const unsigned char letter = *text;
-        const bool is_control = letter < ' ' || letter == 0x7f, is_special = letter == '"' || letter == '\\';
-        length += sprintf(quoted + length, is_control ? "\\u%04x" : is_special ? "\\%c" : "%c", letter);
+/* Takes one character of UTF-8, or gives NOT_TEXT for one byte that starts none. */
+static uint32_t take_character(const unsigned char **text) {
+    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
+    const unsigned char first = *(*text)++;
+    if (first < 0xc0 || first >= 0xf8)
+        return first < 0x80 ? first : NOT_TEXT;
+    const int further = first < 0xe0 ? 1 : first < 0xf0 ? 2 : 3;
+    uint32_t character = first & (0x3f >> further);
+    for (int index = 0; index < further; index++) {
+        if (((*text)[index] & 0xc0) != 0x80)
+            return NOT_TEXT;
+        character = character << 6 | ((*text)[index] & 0x3f);
     }
-    sprintf(quoted + length, "%s\"", *text ? "..." : "");
+    if (character < smallest[further] || character >= NOT_TEXT || (character >= 0xd800 && character < 0xe000))
+        return NOT_TEXT;
+    *text += further;
+    return character;
+}
+
+/* False if the string does not stand for the text, because that is too long or is not UTF-8. */
+static bool quote_exactly(char quoted[QUOTED_SIZE], const char *text) {
+    const unsigned char *rest = (const unsigned char *)text;
+    bool is_text = true;
+    char *end = quoted;
+    *end++ = '"';
+    while (*rest && end < quoted + QUOTED_SIZE - sizeof "\\ud800\\udc00...\"") {
+        const uint32_t character = take_character(&rest);
+        is_text &= character != NOT_TEXT;
+        if (character == NOT_TEXT)
+            end += sprintf(end, "\\ufffd");
+        else if (character >= 0x10000)
+            end += sprintf(end, "\\u%04x\\u%04x", 0xd800 + ((character - 0x10000) >> 10),
+                           0xdc00 + (character & 0x3ff));
+        else if (character < ' ' || character > '~')
+            end += sprintf(end, "\\u%04x", character);
+        else
+            end += sprintf(end, character == '"' || character == '\\' ? "\\%c" : "%c", (int)character);
+    }
+    sprintf(end, "%s\"", *rest ? "..." : "");
+    return is_text && !*rest;
+}
+
+const char *nsgx_quote(char quoted[QUOTED_SIZE], const char *text) {
+    quote_exactly(quoted, text);
     return quoted;
 }
 
 long nsgx_refuse(const char *action, const char *subject, const char *setting, const char *rule) {
     char quoted[2][QUOTED_SIZE];
+    if (!quote_exactly(quoted[1], rule))
+        return nsgx_refuse_because(action, subject,
+                                   "no rule covers it, and it is too long to show or is not UTF-8");
     nsgx_posix_log("refused to %s %s; to allow it, add to the policy: \"%s\": [%s]", action,
-                   quote(quoted[0], subject), setting, quote(quoted[1], rule));
+                   nsgx_quote(quoted[0], subject), setting, quoted[1]);
     return -EACCES;
 }
 
 long nsgx_refuse_because(const char *action, const char *subject, const char *reason) {
     char quoted[QUOTED_SIZE];
-    nsgx_posix_log("refused to %s %s: %s", action, quote(quoted, subject), reason);
+    nsgx_posix_log("refused to %s %s: %s", action, nsgx_quote(quoted, subject), reason);
     return -EACCES;
 }

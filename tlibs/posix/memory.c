@@ -2,6 +2,7 @@
 #include "tlibs/libc/sync/lock.h"
 #include "tlibs/posix/calls.h"
 #include "tlibs/posix/descriptors.h"
+#include "tlibs/posix/heap.h"
 #include "tlibs/posix/policy.h"
 #include "tlibs/posix/regions.h"
 
@@ -98,11 +99,21 @@ static long map_locked(char *start, size_t size, int protection, int flags, stru
         result = nsgx_region_protect(region, start, start + size, READ_WRITE)
                      ? file->operations->read(file, start, size, offset)
                      : -ENOMEM;
+    if (result >= 0 && writes_back) {
+        region->stored = nsgx_posix_allocate_aligned(size, NSGX_PAGE_SIZE);
+        if (region->stored)
+            memcpy(region->stored, start, result);
+        else
+            result = -ENOMEM;
+    }
     if (result < 0 || !nsgx_region_protect(region, start, start + size, protection)) {
         nsgx_region_unmap(region, start, start + size);
         return result == -ESPIPE || result == -EISDIR ? -ENODEV : result < 0 ? result : -ENOMEM;
     }
     region->is_copy |= file != NULL;
+    /* Part of a region may be mapped anew, and the rest must not lose its freedom. */
+    if (start == region->start && start + size == region->end)
+        region->stays_read_only = file && (flags & MAP_SHARED) && !writes_back;
     if (writes_back) {
         __atomic_add_fetch(&file->references, 1, __ATOMIC_RELAXED);
         region->file = file;
@@ -138,7 +149,11 @@ static long protect_locked(char *start, const char *end, int protection) {
         struct region *region = nsgx_region_from(start);
         if (region && region->start <= start) {
             stop = end < region->end ? end : region->end;
-            if (memchr(state_at(region, start), UNMAPPED, (stop - start) / NSGX_PAGE_SIZE) ||
+            if (region->stays_read_only && (protection & PROT_WRITE))
+                return -EACCES;
+            /* Pages that cannot be read cannot be written back later. */
+            if ((protection == 0 && nsgx_region_write_back(region, start, stop) < 0) ||
+                memchr(state_at(region, start), UNMAPPED, (stop - start) / NSGX_PAGE_SIZE) ||
                 !nsgx_region_protect(region, start, stop, protection))
                 return -ENOMEM;
         } else { /* the program's own data, or a block from malloc */
@@ -218,8 +233,13 @@ static long synchronise(char *start, size_t size) {
     return for_each_part(start, size, synchronise_part);
 }
 
-void nsgx_finish_mappings(void) {
-    for_each_part(get_heap_base(), get_heap_size(), nsgx_region_write_back);
+long nsgx_write_back_mappings(void) {
+    long result = 0;
+    lock_acquire(&lock);
+    for (struct region *region = nsgx_region_from(NULL); region; region = nsgx_region_from(region->end))
+        result = nsgx_region_write_back(region, region->start, region->end) ?: result;
+    lock_release(&lock);
+    return result;
 }
 
 static long set_break(char *wanted) {

@@ -66,10 +66,16 @@ static void ask_for_start_directory(void) {
     const long size = HOST(DIRECTORY, answer, sizeof answer);
     if (size == 0 || (size > 0 && answer[size - 1] != '\0'))
         nsgx_host_lied(NSGX_HOST_DIRECTORY, "an impossible name");
-    if (size > 0 && answer[0] == '/' && nsgx_walk(&name, answer) == 0) {
-        start_directory = nsgx_posix_copy(name.path);
-        current_directory = nsgx_visible_name(&name);
+    if (size < 0 || answer[0] != '/' || nsgx_walk(&name, answer) < 0)
+        return;
+    /* The program's names would lead elsewhere than the same names in the policy. */
+    if (nsgx_lies_in(name.path, HOST_PREFIX "/tmp")) {
+        nsgx_posix_log("a program cannot start in " HOST_PREFIX
+                       "/tmp, which is its name for the host's /tmp");
+        return;
     }
+    start_directory = nsgx_posix_copy(name.path);
+    current_directory = nsgx_visible_name(&name);
 }
 
 static void lock_directories(void) {

@@ -80,10 +80,15 @@ static long open_pinned(const struct nsgx_place *place, int flags, mode_t mode, 
     return result;
 }
 
+/* From a checked copy: a program that reads only as much as stat says could be given the start of the file.
+ */
 static long status_of_pinned(const struct nsgx_place *place, struct stat *status) {
-    const long result = nsgx_host_file_system.status(place, status);
-    status->st_mode = S_IFREG | (status->st_mode & 0555);
-    return result;
+    struct nsgx_file *copy = NULL;
+    const long result = open_pinned(place, O_RDONLY, 0, &copy);
+    if (!copy)
+        return result;
+    status_of_copy(copy, status);
+    return nsgx_file_release(copy);
 }
 
 const struct nsgx_file_system nsgx_pinned_file_system = {.open = open_pinned, .status = status_of_pinned};

@@ -1,81 +1,27 @@
 /* The policy's rules for paths.
  *
- * The host chooses the start directory, and so where each relative rule lands. That must not let it uncover
- * anything private. So the order is fixed: pinned files, encrypted folders, devices, then /tmp, which only an
- * absolute rule within it can give to the host, and last the plain rules. */
+ * The order is fixed: pinned files, encrypted folders, devices, then /tmp, which only an absolute rule within
+ * it can give to the host, and last the plain rules. So no place that a plain rule lands on is uncovered. */
 #include "tlibs/posix/places.h"
 
-#include "tlibs/libc/sync/lock.h"
-#include "tlibs/posix/heap.h"
 #include "tlibs/posix/log.h"
-#include "tlibs/posix/policy.h"
+#include "tlibs/posix/roots.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
 #define MOST_LINKS 40
 
-struct root {
-    const nsgx_rule *rule;
-    const char *path;
-    size_t length;
-    bool opens_tmp;
-};
-
-static struct root *roots, *roots_end;
-
-static bool names_path(const nsgx_rule *rule) {
-    return rule->kind <= NSGX_RULE_ENCRYPTED ||
-           ((rule->flags & NSGX_RULE_UNIX) && nsgx_rule_text(rule)[0] != '@');
-}
-
-static void add_root(const nsgx_rule *rule) {
-    const char *path = nsgx_rule_text(rule);
-    const bool is_absolute = path[0] == '/';
-    if (!is_absolute) {
-        struct name name;
-        const char *start = nsgx_start_directory();
-        /* To skip a pin or an encrypted folder would leave its files to a plain rule. */
-        if (!start || nsgx_walk(&name, start) < 0 || nsgx_walk(&name, path) < 0 ||
-            !(path = nsgx_posix_copy(name.path))) {
-            nsgx_posix_log("the policy has relative paths, but there is no start directory that they fit");
-            nsgx_abort("the policy's relative paths cannot be placed");
-        }
-    }
-    *roots_end++ = (struct root){rule, path, strlen(path), is_absolute && nsgx_lies_in(path, "/tmp")};
-}
-
-static const struct root *first_root(void) {
-    static volatile uint32_t lock;
-    static bool is_ready;
-    if (__atomic_load_n(&is_ready, __ATOMIC_ACQUIRE))
-        return roots;
-    lock_acquire(&lock);
-    if (!is_ready) {
-        roots = roots_end = nsgx_posix_allocate(policy_rule_count() * sizeof *roots);
-        if (!roots)
-            nsgx_abort("the heap is too small for the POSIX layer");
-        const nsgx_rule *rule = NULL;
-        for (uint32_t left = policy_rule_count(); left > 0; left--) {
-            rule = policy_rule_after(rule);
-            if (names_path(rule))
-                add_root(rule);
-        }
-        __atomic_store_n(&is_ready, true, __ATOMIC_RELEASE);
-    }
-    lock_release(&lock);
-    return roots;
-}
-
 bool nsgx_leads_to_rule(const char *path, bool or_is) {
-    for (const struct root *root = first_root(); root < roots_end; root++)
+    for (const struct root *root = nsgx_first_root(); root->rule; root++)
         if (nsgx_lies_in(root->path, path) && (or_is || strcmp(root->path, path) != 0))
             return true;
     return false;
 }
 
 const nsgx_rule *nsgx_socket_rule(enum nsgx_rule_kind kind, const char *path) {
-    for (const struct root *root = first_root(); root < roots_end; root++)
+    for (const struct root *root = nsgx_first_root(); root->rule; root++)
         if (root->rule->kind == kind && strcmp(root->path, path) == 0)
             return root->rule;
     return NULL;
@@ -99,19 +45,17 @@ struct verdict {
 static struct verdict consult_rules(const struct lookup *lookup, bool is_in_tmp) {
     const char *path = lookup->name.path;
     struct verdict verdict = {0};
-    for (const struct root *root = first_root(); root < roots_end; root++) {
+    for (const struct root *root = nsgx_first_root(); root->rule; root++) {
         const unsigned kind = root->rule->kind;
         const bool applies = !is_in_tmp || root->opens_tmp;
         if (!nsgx_lies_in(path, root->path)) {
             const bool leads_there = applies && nsgx_lies_in(root->path, path);
             verdict.is_on_the_way |= leads_there;
-            verdict.is_above_protected |=
-                leads_there && (kind == NSGX_RULE_PINNED || kind == NSGX_RULE_ENCRYPTED);
+            verdict.is_above_protected |= leads_there && is_protected(root);
         } else if (kind == NSGX_RULE_PINNED && path[root->length] == '\0' && applies) {
-            /* Two rules can meet only by the host's choice of directory, which must not pick the weaker. */
-            if (!verdict.pinned || nsgx_rule_text(root->rule)[0] == '/')
-                verdict.pinned = root;
+            verdict.pinned = root;
         } else if (kind == NSGX_RULE_ENCRYPTED && applies) {
+            /* Two can meet if one is "/" or "..". The folder is part of the key to its files. */
             if (!verdict.encrypted || nsgx_rule_text(root->rule)[0] == '/')
                 verdict.encrypted = root;
         } else if (kind <= NSGX_RULE_WRITE && applies) {
@@ -159,8 +103,10 @@ long nsgx_judge(struct lookup *lookup) {
                             : nsgx_refuse(access, path, access, is_in_tmp ? path : nsgx_rule_spelling(path));
 }
 
-static bool is_private(const struct nsgx_file_system *system) {
-    return system == &nsgx_tmp_file_system || system == &nsgx_encrypted_file_system;
+/* The program may have put any file, a private one too, in the place of a standard stream. */
+static bool is_private(const struct lookup *lookup) {
+    return lookup->system == &nsgx_tmp_file_system || lookup->system == &nsgx_encrypted_file_system ||
+           (lookup->system == &nsgx_device_file_system && nsgx_is_stream(lookup->name.path));
 }
 
 /* Replaces the first link in the lookup's path with its target. */
@@ -195,7 +141,7 @@ bool nsgx_follow_link(struct lookup *lookup, long *result) {
     lookup->name.is_hosts = is_hosts;
     *result = replace_link(lookup) ?: nsgx_judge(lookup);
     /* The host could make a server hand out a secret in place of a public file. */
-    if (*result == 0 && is_hosts && is_private(lookup->system))
+    if (*result == 0 && is_hosts && is_private(lookup))
         *result =
             nsgx_refuse_because("follow a link to", lookup->name.path, "the host's links do not lead there");
     return *result == 0;

@@ -27,7 +27,7 @@ long nsgx_name_at(struct name *name, int directory, const char *text);
 /* The name as the program sees it, from nsgx_posix_allocate. */
 char *nsgx_visible_name(const struct name *name);
 
-/* Where the host says that it started the enclave, or null if it does not say. */
+/* Where the host says that it started the enclave, or null if it names no usable place. */
 const char *nsgx_start_directory(void);
 /* The path as a rule would best spell it: from the start directory if it lies there. */
 const char *nsgx_rule_spelling(const char *path);
@@ -75,6 +75,7 @@ void nsgx_finish_places(void);
 
 extern const struct nsgx_file_system nsgx_pinned_file_system, nsgx_device_file_system, nsgx_way_file_system;
 bool nsgx_is_device(const char *path);
+bool nsgx_is_stream(const char *path);
 
 /* ---- process.c ---- */
 

@@ -28,12 +28,7 @@ static long poll_with(struct pollfd *entries, size_t count, struct timespec *tim
                                                   : 0);
         ready += entry->revents != 0;
     }
-    const struct timespec given = timeout ? *timeout : (struct timespec){0};
     const long result = HOST(POLL, asked, count, ready ? &(struct timespec){0} : timeout);
-    if (timeout) {
-        nsgx_check_time(NSGX_HOST_POLL, timeout->tv_sec, timeout->tv_nsec, SECOND);
-        *timeout = timeout->tv_sec > given.tv_sec ? given : *timeout;
-    }
     for (size_t index = 0; index < count; index++) {
         if (files[index] && files[index]->host >= 0 && result > 0) {
             entries[index].revents =

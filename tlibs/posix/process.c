@@ -54,7 +54,7 @@ char **nsgx_posix_start_program(int *count) {
 
 static void finish(void) {
     enter_layer(nsgx_posix_thread());
-    nsgx_finish_mappings();
+    nsgx_write_back_mappings();
     nsgx_finish_places();
     nsgx_batch_settle_all();
 }

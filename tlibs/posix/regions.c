@@ -4,6 +4,7 @@
 #include "tlibs/posix/heap.h"
 #include "trts/runtime.h"
 
+#include <errno.h>
 #include <string.h>
 
 static struct region **regions; /* by address */
@@ -86,18 +87,53 @@ void nsgx_region_clear(struct region *region, char *start, const char *end) {
     }
 }
 
-long nsgx_region_write_back(struct region *region, char *start, const char *end) {
-    struct stat status;
-    long result = region->file ? nsgx_file_status(region->file, &status) : 0;
-    for (size_t size; region->file && start < end && result >= 0; start += size) {
-        size = run_at(region, start, end);
-        const uint8_t state = *state_at(region, start);
-        const int64_t offset = region->offset + (start - region->start), room = status.st_size - offset;
-        if (state != UNMAPPED && (protection_of(state) & PROT_READ) && room > 0)
-            result = region->file->operations->write(region->file, start,
-                                                     size < (size_t)room ? size : (size_t)room, offset);
+static long write_back_bytes(struct region *region, size_t at, const char *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const long taken = region->file->operations->write(region->file, bytes + done, size - done,
+                                                           region->offset + (int64_t)(at + done));
+        if (taken <= 0)
+            return taken ?: -EIO;
+        memcpy(region->stored + at + done, bytes + done, taken);
+        done += taken;
     }
-    return result < 0 ? result : 0;
+    return 0;
+}
+
+/* Only the bytes that changed here, since the others may have been written by another way. */
+static long write_back_page(struct region *region, size_t at, size_t size) {
+    const char *stored = region->stored + at;
+    if (memcmp(region->start + at, stored, size) == 0)
+        return 0;
+    /* Other threads may go on writing. */
+    char page[NSGX_PAGE_SIZE];
+    memcpy(page, region->start + at, size);
+    long result = 0;
+    for (size_t first = 0, end = 0; first < size && result == 0; first = ++end) {
+        while (end < size && page[end] != stored[end])
+            end++;
+        result = write_back_bytes(region, at + first, page + first, end - first);
+    }
+    return result;
+}
+
+long nsgx_region_write_back(struct region *region, char *start, const char *end) {
+    if (!region->file)
+        return 0;
+    struct stat status;
+    long result = nsgx_file_status(region->file, &status);
+    for (; start < end && result == 0; start += NSGX_PAGE_SIZE) {
+        const uint8_t state = *state_at(region, start);
+        const int64_t at = start - region->start, room = status.st_size - region->offset - at;
+        if (room <= 0)
+            break;
+        if (state != UNMAPPED && (protection_of(state) & PROT_READ))
+            result =
+                write_back_page(region, at, (size_t)room < NSGX_PAGE_SIZE ? (size_t)room : NSGX_PAGE_SIZE);
+    }
+    /* Few programs look at what munmap says, and none hears from exit. */
+    if (result < 0)
+        nsgx_posix_log("changes to a shared mapping could not be written to its file: error %ld", -result);
+    return result;
 }
 
 static void destroy(struct region *region) {
@@ -105,6 +141,7 @@ static void destroy(struct region *region) {
     memmove(regions + index, regions + index + 1, (--count - index) * sizeof(struct region *));
     if (region->file)
         nsgx_file_release(region->file);
+    nsgx_posix_free(region->stored);
     nsgx_posix_free(region->start);
     nsgx_posix_free(region);
 }

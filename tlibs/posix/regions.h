@@ -14,7 +14,9 @@ struct region {
     char *end;
     size_t mapped_size;
     bool is_copy;           /* of a file, at least in part */
+    bool stays_read_only;   /* shared, but not written back */
     struct nsgx_file *file; /* if changes are written back */
+    char *stored;           /* then, the bytes as they were last read or written back */
     int64_t offset;
     /* For each page, so that zero is the usual: its protection ^ READ_WRITE, or UNMAPPED. Unmapped pages are
      * zero and writable. */
@@ -37,5 +39,5 @@ void nsgx_region_clear(struct region *region, char *start, const char *end);
 void nsgx_region_unmap(struct region *region, char *start, const char *end);
 long nsgx_region_write_back(struct region *region, char *start, const char *end);
 
-/* Writes every mapping back, as the program ends. It takes the lock itself. */
-void nsgx_finish_mappings(void);
+/* For fsync, and as the program ends. It takes the lock itself. */
+long nsgx_write_back_mappings(void);

@@ -39,8 +39,7 @@ long nsgx_host_close(int descriptor) {
     /* First, since another thread may be given the number as soon as it is closed. */
     if (descriptor > STDERR_FILENO)
         __atomic_fetch_and(held_word(descriptor), ~(1UL << descriptor % 64), __ATOMIC_ACQ_REL);
-    const long result = HOST(CLOSE, descriptor);
-    return result == -EINTR ? 0 : result;
+    return HOST(CLOSE, descriptor);
 }
 
 void nsgx_check_time(enum nsgx_host_call call, long seconds, long fraction, long fractions_in_second) {

@@ -182,13 +182,19 @@ static long set_option(struct nsgx_file *file, int level, int name, const void *
 static long get_option(struct nsgx_file *file, int level, int name, void *value, socklen_t *size) {
     if (!nsgx_as_socket(file) || !value || !size)
         return nsgx_as_socket(file) ? -EFAULT : -ENOTSOCK;
-    socklen_t length = *size < LARGEST_OPTION ? *size : LARGEST_OPTION;
+    const socklen_t room = *size < LARGEST_OPTION ? *size : LARGEST_OPTION;
+    socklen_t length = room;
+    unsigned reply[LARGEST_OPTION / sizeof(unsigned)] = {0};
     const long result =
-        check_option(level, name) ?: HOST(GET_OPTION, file->host, level, name, value, &length);
+        check_option(level, name) ?: HOST(GET_OPTION, file->host, level, name, reply, &length);
     if (result < 0)
         return result;
-    if (level == SOL_SOCKET && name == SO_ERROR && length == sizeof(int) && *(unsigned *)value > EHWPOISON)
+    /* No option is shorter than an int, and programs use one without a look at its length. */
+    if (length < sizeof(int) && room >= sizeof(int))
+        nsgx_host_lied(NSGX_HOST_GET_OPTION, "part of a value");
+    if (level == SOL_SOCKET && name == SO_ERROR && reply[0] > EHWPOISON)
         nsgx_host_lied(NSGX_HOST_GET_OPTION, "an error number that does not exist");
+    memcpy(value, reply, length);
     *size = length;
     return 0;
 }

@@ -52,6 +52,15 @@ static void map_file(void) {
     SHOW(munmap(shared, 7));
     SHOW(read(private, text, sizeof text));
     puts(text);
+
+    shared = mmap(NULL, 7, READ_WRITE, MAP_SHARED, private, 0);
+    shared[0] = 'T';
+    SHOW(pwrite(private, "H", 1, 1));
+    SHOW(mprotect(shared, PAGE, PROT_NONE));
+    SHOW(munmap(shared, 7));
+    SHOW(pread(private, text, 7, 0));
+    puts(text);
+    SHOW(mprotect(mmap(NULL, PAGE, PROT_READ, MAP_SHARED, open("mapped", O_RDONLY), 0), PAGE, READ_WRITE));
 }
 
 void use_memory(void) {

@@ -149,6 +149,10 @@ static void use_epoll(int readable, int file) {
     SHOW(eventfd_read(event, &count));
     SHOW(count);
     SHOW(epoll_ctl(epoll, EPOLL_CTL_ADD, readable, &wanted));
+    const int twin = dup(readable);
+    SHOW(epoll_ctl(epoll, EPOLL_CTL_DEL, twin, NULL));
+    SHOW(close(twin));
+    SHOW(epoll_ctl(epoll, EPOLL_CTL_MOD, readable, &(struct epoll_event){EPOLLIN | EPOLLEXCLUSIVE, {0}}));
     SHOW(epoll_ctl(epoll, EPOLL_CTL_DEL, readable, NULL));
     SHOW(timerfd_settime(timer, 0, &(struct itimerspec){.it_value = {0, 1000}}, NULL));
     SHOW(epoll_ctl(epoll, EPOLL_CTL_ADD, timer, &wanted));

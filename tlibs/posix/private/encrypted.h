@@ -30,9 +30,10 @@ struct host_file {
     int64_t journal_end;
     struct nsgx_place place; /* owns its path */
     char binding[BINDING_LENGTH + 1];
-    bool has_no_name;   /* Removed while open: no crash can leave anything to recover. */
-    bool is_unsynced;   /* A power cut could undo a write. */
-    bool needs_barrier; /* The next write must wait until those before it are on the disk. */
+    bool has_no_name;      /* Removed while open: no crash can leave anything to recover. */
+    bool is_unsynced;      /* A power cut could undo a write. */
+    bool needs_barrier;    /* The next write must wait until those before it are on the disk. */
+    bool is_name_unsynced; /* The next write must wait until a rename is. */
 };
 
 extern const struct storage nsgx_encrypted_storage;
@@ -72,6 +73,9 @@ long nsgx_encrypted_load(struct encrypted_file *file, bool recovers);
 long nsgx_encrypted_make_writable(struct encrypted_file *file);
 /* Stores nothing. */
 void nsgx_encrypted_destroy(struct encrypted_file *file);
+
+/* Logs what happened to the file, and returns -EIO. */
+long nsgx_encrypted_complain(const struct encrypted_file *file, const char *cause);
 
 /* Turns what tlibs/files gives into a result, and logs a cause that errno cannot carry. */
 long nsgx_encrypted_result(const struct encrypted_file *file, int error);

@@ -1,4 +1,5 @@
 /* An encrypted file's header and its binding to a path: opening, storing and renaming. */
+#include "tlibs/posix/log.h"
 #include "tlibs/posix/private/encrypted.h"
 #include "tlibs/posix/signals.h"
 
@@ -13,8 +14,9 @@
 
 /* ---- Errors ---- */
 
-static long refuse(const struct encrypted_file *file, const char *cause) {
-    nsgx_posix_log("%s, in an encrypted folder, %s", file->host.place.path, cause);
+long nsgx_encrypted_complain(const struct encrypted_file *file, const char *cause) {
+    char quoted[QUOTED_SIZE];
+    nsgx_posix_log("%s, in an encrypted folder, %s", nsgx_quote(quoted, file->host.place.path), cause);
     return -EIO;
 }
 
@@ -24,16 +26,16 @@ long nsgx_encrypted_result(const struct encrypted_file *file, int error) {
         return -ENOMEM;
     case SGX_ERROR_MAC_MISMATCH:
     case SGX_ERROR_FILE_BAD_STATUS:
-        return refuse(file,
-                      "was altered, or written under another key: by another signer, product or machine, "
-                      "or by a debug build where this is none, or the reverse");
+        return nsgx_encrypted_complain(
+            file, "was altered, or written under another key: by another signer, product or machine, "
+                  "or by a debug build where this is none, or the reverse");
     case SGX_ERROR_FILE_NOT_SGX_FILE:
     case ENOTSUP:
-        return refuse(file, "is not an encrypted file");
+        return nsgx_encrypted_complain(file, "is not an encrypted file");
     case SGX_ERROR_INVALID_ISVSVN:
-        return refuse(file, "was written by a program with a higher security version");
+        return nsgx_encrypted_complain(file, "was written by a program with a higher security version");
     case SGX_ERROR_SERVICE_UNAVAILABLE:
-        return refuse(file, "has no key, because there is no root key; see `nsgx info`");
+        return nsgx_encrypted_complain(file, "has no key, because there is no root key; see `nsgx info`");
     default:
         return error <= EHWPOISON ? -error : -EIO;
     }
@@ -82,7 +84,7 @@ static long lock_out_others(struct encrypted_file *file, int kind) {
     /* A conversion that fails has dropped the earlier lock. */
     if (kind == LOCK_EX)
         nsgx_file_lock(file->host.data, LOCK_SH | LOCK_NB);
-    refuse(file, "is in use by another process");
+    nsgx_encrypted_complain(file, "is in use by another process");
     return -EBUSY;
 }
 
@@ -96,10 +98,11 @@ static long check_binding(const struct encrypted_file *file) {
     const char *name = file->content.summary.name, *first = name + strlen(NAME_PREFIX);
     if (strncmp(name, NAME_PREFIX, strlen(NAME_PREFIX)) != 0 ||
         file->content.summary.size > LARGEST_SIZE + INLINE_SIZE)
-        return refuse(file, "has a format that this program's NestedSGX does not know");
+        return nsgx_encrypted_complain(file, "has a format that this program's NestedSGX does not know");
     if (memcmp(first, file->host.binding, BINDING_LENGTH) != 0 &&
         memcmp(first + BINDING_LENGTH, file->host.binding, BINDING_LENGTH) != 0)
-        return refuse(file, "was written under another path, or the policy spelled the folder otherwise");
+        return nsgx_encrypted_complain(
+            file, "was written under another path, or the policy spelled the folder otherwise");
     return 0;
 }
 
@@ -119,7 +122,8 @@ static long open_header(struct encrypted_file *file, bool recovers) {
     if ((error = lock_out_others(file, LOCK_EX)))
         return error;
     if (nsgx_encrypted_recover(&file->host, &content->header) != 0)
-        return refuse(file, "was cut off in a write; recovery needs its journal, and write access to both");
+        return nsgx_encrypted_complain(
+            file, "was cut off in a write; recovery needs its journal, and write access to both");
     return lock_out_others(file, LOCK_SH);
 }
 
@@ -194,10 +198,11 @@ long nsgx_encrypted_move(struct encrypted_file *file, const struct nsgx_place *t
     if (!error) {
         file->host.place = place;
         memcpy(file->host.binding, binding, sizeof binding);
+        file->host.is_name_unsynced = true;
     }
-    /* The other binding may go only once no power cut can bring the other name back. If it stays, no harm is
-     * done. */
-    if (error || nsgx_encrypted_sync_parent(target) == 0)
-        store_binding(file, "", false);
+    /* Even if this cannot be stored now, no later version has the other binding. One that a failed rename
+     * leaves must not come back with a power cut. */
+    if (store_binding(file, "", error != 0) != 0)
+        nsgx_encrypted_complain(file, "opens under both names of a rename until it can be stored");
     return error;
 }

@@ -84,8 +84,12 @@ static int read_nodes(struct host_file *host, uint64_t first, size_t count, void
 }
 
 static int write_nodes(struct host_file *host, uint64_t first, size_t count, const void *nodes) {
-    const long error = host->needs_barrier ? nsgx_encrypted_sync(host) : 0;
+    /* A header may lose the old binding only once no power cut can bring the old name back. */
+    long error = host->is_name_unsynced && !host->has_no_name ? nsgx_encrypted_sync_parent(&host->place) : 0;
     if (error)
+        return (int)-error;
+    host->is_name_unsynced = false;
+    if (host->needs_barrier && (error = nsgx_encrypted_sync(host)))
         return (int)-error;
     host->is_unsynced = true;
     return write_all(host->data, nodes, count * NODE_SIZE, (int64_t)(first * NODE_SIZE));

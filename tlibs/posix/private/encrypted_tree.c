@@ -54,7 +54,7 @@ static long release(struct encrypted_file *file) {
     if (--file->open_count != 0)
         return error;
     if (error)
-        nsgx_posix_log("%s was closed, but its last changes could not be stored", file->host.place.path);
+        nsgx_encrypted_complain(file, "was closed, but its last changes could not be stored");
     if (!file->host.has_no_name)
         *find_link(file->host.place.path) = file->next;
     nsgx_encrypted_destroy(file);
@@ -126,7 +126,8 @@ static long write_file(struct nsgx_file *handle, const void *buffer, size_t size
     const long count = nsgx_encrypted_write(file, buffer, size, offset);
     const long error =
         count > 0 && ((struct handle *)handle)->syncs_writes ? nsgx_encrypted_store(file, true) : 0;
-    return unlock(file, error ? error : count);
+    /* The bytes are in the file, so the error must not ask the program to write them again. */
+    return unlock(file, error == -EAGAIN ? -EIO : error ? error : count);
 }
 
 static long describe_file(struct nsgx_file *handle, struct stat *status) {
@@ -244,13 +245,13 @@ static long rename_path(const struct nsgx_place *from, const struct nsgx_place *
     if (error)
         return unlock_list(error == -EISDIR ? -EXDEV : error);
     struct encrypted_file **replaced = find_link(to->path);
-    if (*replaced != file) {
+    if (*replaced && flags) {
+        error = -EEXIST;
+    } else if (*replaced != file) {
         lock_acquire(&file->lock);
         if (!(error = nsgx_encrypted_move(file, to, flags)))
             forget(replaced, to);
         unlock(file, 0);
-    } else if (flags) {
-        error = -EEXIST;
     }
     release(file);
     return unlock_list(error);
@@ -283,7 +284,7 @@ static void finish(void) {
     for (struct encrypted_file *file = open_files; file; file = file->next) {
         lock_acquire(&file->lock);
         if (nsgx_encrypted_store(file, false) != 0)
-            nsgx_posix_log("the last changes to %s could not be stored", file->host.place.path);
+            nsgx_encrypted_complain(file, "has changes that could not be stored");
         nsgx_encrypted_end_journal(&file->host, file->content.journal_needed);
     }
 }
