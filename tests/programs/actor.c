@@ -107,6 +107,7 @@ static void wait_for_signal(int catches) {
 }
 
 static pthread_t stranded;
+static volatile sig_atomic_t is_spinning;
 
 static void name_thread(int number) {
     (void)number;
@@ -114,9 +115,17 @@ static void name_thread(int number) {
         (void)!write(STDOUT_FILENO, "on another thread", 17);
 }
 
-static void spin(void) {
+/* The spinning thread cannot say it: it would take the signals as it left that call. */
+static void *announce(void *unused) {
+    while (!is_spinning)
+        usleep(1000);
     puts("ready");
     fflush(stdout);
+    return unused;
+}
+
+static void spin(void) {
+    is_spinning = 1;
     while (!caught)
         __builtin_ia32_pause();
 }
@@ -127,6 +136,8 @@ static void strand(void) {
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
+    pthread_t announcer;
+    pthread_create(&announcer, NULL, announce, NULL);
     stranded = pthread_self();
     signal(SIGUSR1, name_thread);
     sigprocmask(SIG_UNBLOCK, &all, NULL);
