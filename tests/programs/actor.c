@@ -139,7 +139,7 @@ static void strand(void) {
     pthread_t announcer;
     pthread_create(&announcer, NULL, announce, NULL);
     stranded = pthread_self();
-    signal(SIGUSR1, name_thread);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = name_thread}, NULL);
     sigprocmask(SIG_UNBLOCK, &all, NULL);
     __asm__ volatile("mov %0, %%rsp; call *%1; ud2" : : "r"(stack + sizeof stack), "r"(spin) : "memory");
 }
