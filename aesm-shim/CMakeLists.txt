@@ -27,9 +27,11 @@ nsgx_edl_header(sgx_utls sgx_ttls untrusted)
 nsgx_stage_target(lib64 sgx_utls)
 
 protobuf_generate_cpp(protocol_source protocol_header server/aesm.proto)
-add_executable(nsgx-aesm ${protocol_source} server/calls.cpp server/connections.cpp server/listener.cpp
-    server/main.cpp)
-target_include_directories(nsgx-aesm SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(nsgx-aesm PRIVATE nsgx_support protobuf::libprotobuf-lite sgx_quote_ex sgx_urts)
+add_library(nsgx_aesm_calls OBJECT ${protocol_source} server/calls.cpp)
+target_include_directories(nsgx_aesm_calls SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(nsgx_aesm_calls PUBLIC nsgx_host protobuf::libprotobuf-lite)
 set_source_files_properties(${protocol_source} server/calls.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(nsgx-aesm server/connections.cpp server/listener.cpp server/main.cpp)
+target_link_libraries(nsgx-aesm PRIVATE nsgx_aesm_calls nsgx_support sgx_quote_ex sgx_urts)
 nsgx_stage_target(bin nsgx-aesm)

@@ -33,12 +33,12 @@ function(nsgx_test name)
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 endfunction()
 
-# Samples come first, so that tests can run them. unit/ belongs to the SDK's own build.
+# Samples come first, so that tests can run them. unit/ and fuzz/ belong to the SDK's own build.
 set(areas ${NSGX_TEST_AREAS})
 if(NOT areas)
     file(GLOB areas RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS */CMakeLists.txt)
     list(TRANSFORM areas REPLACE "/.*" "")
-    list(REMOVE_ITEM areas unit)
+    list(REMOVE_ITEM areas unit fuzz)
     list(PREPEND areas samples bench)
 endif()
 foreach(area IN LISTS areas)
