@@ -26,6 +26,9 @@ test_packages=(libgtest-dev libgmock-dev make clang lld openssl python3-cryptogr
 test_packages+=(autoconf curl strace)
 command -v go >/dev/null || test_packages+=(golang-go)
 command -v systemd-socket-activate >/dev/null || test_packages+=(systemd)
+# Where protection keys are missing, or the kernel is too old for compartments, their tests run in an emulator.
+has_keys() { grep -qw ospke /proc/cpuinfo && printf '%s\n' 6.12 "$(uname -r)" | sort -CV; }
+has_keys || test_packages+=(qemu-system-x86 busybox-static)
 lint_packages=(clang-format clang-tidy shellcheck mypy flake8)
 
 out=$(realpath -m "${NSGX_BUILD_DIR:-build}")
@@ -129,6 +132,7 @@ demo_attestation() {
 
 run_tests() {
     build_all
+    has_keys || tests/emulator/fetch_kernel.sh "$out/guest-kernel" || echo "The tests of protection keys will be skipped" >&2
     step "Unit tests"
     ctest --test-dir "$out" -j "$(nproc)" --output-on-failure "$@"
     step "Tests of the SDK"

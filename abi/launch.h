@@ -104,6 +104,7 @@ typedef struct nsgx_region {
 #define NSGX_PLAN_EXINFO 0x40U
 #define NSGX_PLAN_DEVICE 0x80U   /* with _SHARED: it enters through the driver (abi/driver.h) */
 #define NSGX_PLAN_NO_PKRU 0x100U /* only in a request: leave protection keys out of XFRM */
+#define NSGX_PLAN_KEYS 0x10000U  /* the cell takes every protection key, for the enclave to use */
 
 /* The first page of the pages file. The cell keeps it mapped, read-only, after its code. */
 typedef struct nsgx_plan {

@@ -35,12 +35,18 @@ enum nsgx_leaf {
     NSGX_LEAF_DISCARD = 0x44,       /* address, size: zeroes writable pages and frees their memory */
     NSGX_LEAF_LOG = 0x45,           /* text, size: a line for the app's log, if this is a debug enclave */
     NSGX_LEAF_INTERRUPTIBLE = 0x46, /* address, size: see abi/interrupts.h */
+    NSGX_LEAF_SET_KEY = 0x70,       /* address, size, protection key: see below */
     NSGX_LEAF_WAKE_APP = 0x50       /* wakes the app thread that waits for this TCS */
 };
 
 /* NSGX_LEAF_SET_PAGES does for a whole range, and without the app, what takes SGX an OCALL and a leaf
  * for each page. The type says what: REG with PENDING adds zero pages where there are none, REG alone
  * sets the permissions of pages that exist, TCS turns writable pages into TCSs, and TRIM removes pages. */
+
+/* NSGX_LEAF_SET_KEY gives pages one of the keys below NSGX_KEY_COUNT and leaves their permissions. Key 0
+ * passes over pages that do not exist. With a size of 0 it only tells whether the cell has keys. Pages that
+ * are discarded or removed go back to key 0. */
+#define NSGX_KEY_COUNT 16
 
 /* Results. The small ones are SGX's. */
 enum nsgx_leaf_status {

@@ -28,6 +28,7 @@ typedef struct cell_process {
     uint32_t monitor_lock; /* one request at a time on the socket */
     uint32_t pages_lock;   /* the EPCM, the enclave's mappings, and `threads` */
     bool crashed;
+    bool has_protection_keys;
     cell_thread *threads;
     cell_key_cache keys;
 } cell_process;
@@ -105,6 +106,9 @@ extern const char cell_driver_gate[], cell_driver_resume[];
 void cell_lock(uint32_t *lock);
 void cell_unlock(uint32_t *lock);
 
+/* protection_keys.c: 0 or a negative errno. */
+long cell_take_protection_keys(cell_process *process);
+
 /* sandbox.c */
 long cell_enter_sandbox(long process_id);
 
@@ -145,6 +149,7 @@ uint64_t cell_emodpe(cell_thread *thread, uint64_t flags, uint64_t page);
 uint64_t cell_eacceptcopy(cell_thread *thread, uint64_t flags, uint64_t page, uint64_t source);
 uint64_t cell_set_pages(cell_thread *thread, nsgx_range pages, uint64_t flags);
 uint64_t cell_discard_pages(cell_thread *thread, nsgx_range pages);
+uint64_t cell_set_key(cell_thread *thread, nsgx_range pages, uint64_t key);
 long cell_change_pages(cell_thread *thread, uint32_t command, nsgx_range pages, uint64_t flags);
 long cell_read_tcs(cell_thread *thread, uint64_t address, nsgx_tcs *tcs);
 bool cell_page_is_missing(uint64_t address);

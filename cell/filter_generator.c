@@ -55,6 +55,7 @@ static void add_rules(scmp_filter_ctx filter) {
     ALLOW(mmap, LACKS(2, not_permissions | PROT_EXEC), IS(3, MAP_FIXED | MAP_SHARED | MAP_POPULATE),
           IS(4, NSGX_CELL_FD(NSGX_FILE_WINDOW)));
     ALLOW(mprotect, LACKS(2, not_permissions));
+    ALLOW(pkey_mprotect, LACKS(2, not_permissions));
     ALLOW_ANY(munmap);
     ALLOW(madvise, IS(2, MADV_DONTFORK));
     ALLOW(pread64, IS(0, NSGX_CELL_FD(NSGX_FILE_EPCM)));

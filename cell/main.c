@@ -99,6 +99,9 @@ CELL_NORETURN void cell_main(const int *files, uint64_t boot_address, uint64_t b
     const struct rlimit no_core = {1, 1};
     NSGX_SYSTEM(__NR_prlimit64, 0, RLIMIT_CORE, &no_core);
 
+    /* An enclave that asks for PKRU in XFRM may well run without any key. */
+    if (cell_has(NSGX_PLAN_KEYS))
+        cell_take_protection_keys(control->process);
     take_signals(control);
     require(cell_enter_sandbox(control->id), "install its seccomp filter");
 

@@ -64,13 +64,19 @@ static long enforce(const cell_process *process, nsgx_range pages, uint8_t from,
     return NSGX_SYSTEM(__NR_mprotect, pages.address, pages.size, protection_of(to));
 }
 
+static uint64_t end_of_run(const uint8_t *states, uint64_t first, uint64_t count) {
+    uint64_t end = first + 1;
+    while (end < count && states[end] == states[first])
+        end++;
+    return end;
+}
+
 static long apply_to_batch(const cell_process *process, uint64_t address, uint8_t *states, uint64_t count,
                            page_rule rule, uint64_t argument) {
     long result = 0;
     for (uint64_t first = 0, end; first < count && result == 0; first = end) {
         const uint8_t from = states[first], to = (uint8_t)rule(from, argument);
-        for (end = first + 1; end < count && states[end] == from;)
-            end++;
+        end = end_of_run(states, first, count);
         const nsgx_range pages = {address + first * NSGX_PAGE_SIZE, (end - first) * NSGX_PAGE_SIZE};
         result = enforce(process, pages, from, to);
         if (result == 0)
@@ -213,6 +219,43 @@ uint64_t cell_discard_pages(cell_thread *thread, nsgx_range pages) {
     long result = apply_locked(thread->process, pages, expect_rule, NSGX_EPCM_REG | READ_WRITE);
     if (result == 0)
         result = remap(pages.address, pages.size, READ_WRITE, NSGX_MAP_ZERO, -1, 0);
+    cell_unlock(&thread->process->pages_lock);
+    return leaf_status(result);
+}
+
+static int regular_rule(uint8_t state, uint64_t unused) {
+    (void)unused;
+    return type_of(state) == NSGX_EPCM_REG ? state : REFUSE;
+}
+
+/* Linux sets a key only together with a protection, so this goes by runs of pages in one state. */
+static long set_key_locked(nsgx_range pages, uint64_t key) {
+    const uint64_t total = pages.size / NSGX_PAGE_SIZE;
+    uint8_t states[BATCH];
+    long result = 0;
+    for (uint64_t done = 0; done < total && result == 0; done += BATCH) {
+        const uint64_t address = pages.address + done * NSGX_PAGE_SIZE;
+        const uint64_t count = total - done < BATCH ? total - done : BATCH;
+        result = access_table(__NR_pread64, address, states, count);
+        for (uint64_t first = 0, end; first < count && result == 0; first = end) {
+            end = end_of_run(states, first, count);
+            if (type_of(states[first]) == NSGX_EPCM_REG)
+                result = NSGX_SYSTEM(__NR_pkey_mprotect, address + first * NSGX_PAGE_SIZE,
+                                     (end - first) * NSGX_PAGE_SIZE, protection_of(states[first]), key);
+        }
+    }
+    return result;
+}
+
+uint64_t cell_set_key(cell_thread *thread, nsgx_range pages, uint64_t key) {
+    if (!thread->process->has_protection_keys || key >= NSGX_KEY_COUNT)
+        return NSGX_LEAF_BAD_OPERAND;
+    if (!are_pages(pages))
+        return pages.size == 0 ? NSGX_LEAF_OK : NSGX_LEAF_BAD_OPERAND;
+    cell_lock(&thread->process->pages_lock);
+    long result = key == 0 ? 0 : apply_locked(thread->process, pages, regular_rule, 0);
+    if (result == 0)
+        result = set_key_locked(pages, key);
     cell_unlock(&thread->process->pages_lock);
     return leaf_status(result);
 }

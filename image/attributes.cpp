@@ -18,6 +18,9 @@ void check_attributes(const nsgx_sigstruct &sigstruct, const sgx_misc_attribute_
 
     if ((secs.secs_attr.xfrm & SGX_XFRM_LEGACY) != SGX_XFRM_LEGACY)
         fail(SGX_ERROR_INVALID_ATTRIBUTE, "the enclave's XFRM lacks x87 or SSE state");
+    if ((wanted.xfrm & mask.xfrm & ~secs.secs_attr.xfrm & SGX_XFRM_PKRU) != 0)
+        fail(SGX_ERROR_INVALID_ATTRIBUTE, "the enclave needs protection keys, which this processor or kernel "
+                                          "lacks (no ospke in /proc/cpuinfo)");
     if (const uint64_t xfrm = (secs.secs_attr.xfrm ^ wanted.xfrm) & mask.xfrm; xfrm != 0)
         fail(SGX_ERROR_INVALID_ATTRIBUTE, "processor state (XFRM) {:#x} cannot be as the signature demands",
              xfrm);

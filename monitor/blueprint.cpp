@@ -58,6 +58,9 @@ Blueprint::Blueprint(const nsgx_monitor_request &request, ByteView content)
         plan_.flags |= NSGX_PLAN_AEX_NOTIFY;
     if (attributes_.misc_select & NSGX_MISC_EXINFO)
         plan_.flags |= NSGX_PLAN_EXINFO;
+    // Keys belong to an address space, so a cell that shares the app's would take them from the app for good.
+    if ((plan_.xfrm & SGX_XFRM_PKRU) && !(plan_.flags & NSGX_PLAN_SHARED))
+        plan_.flags |= NSGX_PLAN_KEYS;
 
     sort_runs();
     if (gaps_.empty()) {

@@ -30,7 +30,7 @@ function(_nsgx_link_runtime name)
     if(NOT TARGET _nsgx_runtime)
         add_library(_nsgx_runtime INTERFACE IMPORTED GLOBAL)
         set_property(TARGET _nsgx_runtime PROPERTY INTERFACE_LINK_LIBRARIES
-            "-Wl,-lsgx_tstdc,-lsgx_tcxx,-lsgx_pthread,-lsgx_tservice,-lsgx_tcrypto,-lsgx_tprotected_fs,--end-group")
+            "-Wl,-lnsgx_tpkeys,-lsgx_tstdc,-lsgx_tcxx,-lsgx_pthread,-lsgx_tservice,-lsgx_tcrypto,-lsgx_tprotected_fs,--end-group")
     endif()
     set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES _nsgx_runtime)
 endfunction()
@@ -53,7 +53,7 @@ function(_nsgx_set_enclave_flags name headers)
         "LINKER:--build-id=none,--defsym,__ImageBase=0,--eh-frame-hdr,-z,relro,-z,now,-z,noexecstack"
         "SHELL:-Xlinker \"--version-script=${exports}\""
         "LINKER:--whole-archive,-lsgx_trts,--no-whole-archive,--start-group")
-    file(GLOB archives "${sdk}/lib64/libsgx_t*.a" "${sdk}/lib64/libsgx_pthread.a")
+    file(GLOB archives "${sdk}/lib64/libsgx_t*.a" "${sdk}/lib64/libsgx_pthread.a" "${sdk}/lib64/libnsgx_tpkeys.a")
     set_target_properties(${name} PROPERTIES SUFFIX .so POSITION_INDEPENDENT_CODE ON SKIP_BUILD_RPATH ON
         LINK_SEARCH_START_STATIC ON LINK_SEARCH_END_STATIC ON LINK_DEPENDS "${exports};${archives}")
     cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _nsgx_link_runtime ${name})")

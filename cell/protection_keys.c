@@ -1,0 +1,13 @@
+/* Protection keys. The cell takes them all before its sandbox closes, and the enclave shares them out. */
+#include "cell/cell.h"
+
+long cell_take_protection_keys(cell_process *process) {
+    /* Later threads inherit these rights, which are also a new process's. */
+    for (long key = 1; key < NSGX_KEY_COUNT; key++) {
+        const long result = NSGX_SYSTEM(__NR_pkey_alloc, 0, PKEY_DISABLE_ACCESS);
+        if (result != key)
+            return result < 0 ? result : -ENOSPC;
+    }
+    process->has_protection_keys = true;
+    return 0;
+}
