@@ -18,6 +18,7 @@ from pathlib import Path
 SKIPPED = 77
 OLDEST_KERNEL = (6, 12)
 MODULES = ("netfs", "9pnet", "9pnet_virtio", "9p")
+KERNEL_OPTIONS = "console=ttyS0 loglevel=1 oops=panic panic=-1 mitigations=off cryptomgr.notests no_timer_check"
 VERDICT = "The guest's commands ended with status"
 
 # The guest's /tmp could hide the build, so its scratch folder is /dev/shm.
@@ -66,7 +67,7 @@ def emulate(qemu: str, kernel: Path, initramfs: Path) -> int:
     command += ["-display", "none", "-serial", "stdio", "-nic", "none"]
     command += ["-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap"]
     command += ["-kernel", str(kernel / "vmlinuz"), "-initrd", str(initramfs)]
-    command += ["-append", "console=ttyS0 loglevel=1 oops=panic panic=-1 mitigations=off cryptomgr.notests no_timer_check"]
+    command += ["-append", KERNEL_OPTIONS]
     status = 1
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, errors="replace") as guest:
         for line in guest.stdout or []:
@@ -96,7 +97,8 @@ def main() -> int:
         return SKIPPED
     print("This machine lacks protection keys or Linux 6.12, so what follows runs under emulation.", flush=True)
     with tempfile.TemporaryDirectory() as folder:
-        return emulate(qemu, options.kernel, make_initramfs(Path(folder), options.kernel, busybox, script_for(commands)))
+        initramfs = make_initramfs(Path(folder), options.kernel, busybox, script_for(commands))
+        return emulate(qemu, options.kernel, initramfs)
 
 
 if __name__ == "__main__":
