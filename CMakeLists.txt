@@ -34,6 +34,10 @@ add_subdirectory(aesm-shim)
 add_subdirectory(occlum-hotcalls)
 add_subdirectory(occlum-hotcalls/profile)
 
+if(NOT NSGX_SANITIZE)
+    add_subdirectory(cmake/install)
+endif()
+
 if(NSGX_UNIT_TESTS)
     enable_testing()
     add_subdirectory(tests/unit)

@@ -6,5 +6,8 @@ add_executable(nsgx ${commands})
 target_link_libraries(nsgx PRIVATE nsgx_backend nsgx_monitor CLI11::CLI11 nlohmann_json::nlohmann_json)
 nsgx_stage_target(bin nsgx)
 
+file(GLOB template CONFIGURE_DEPENDS template/*)
+nsgx_stage_files(share/template ${template})
+
 add_subdirectory(cc)
 add_subdirectory(launcher)

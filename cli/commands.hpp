@@ -12,6 +12,9 @@ int run_info(int argc, char **argv);
 /// Exports and imports the root key.
 int run_key(int argc, char **argv);
 
+/// Copies the SDK's project template into a new folder.
+int run_new(int argc, char **argv);
+
 /// Checks or shows a program's policy, or writes the source of its note.
 int run_policy(int argc, char **argv);
 

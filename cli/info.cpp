@@ -118,7 +118,10 @@ int run_info(int argc, char **argv) {
     else if (!wants_help)
         std::fprintf(stderr, "nsgx info: unexpected '%s'\n", argv[1]);
     std::fputs("usage: nsgx info [--occlum FOLDER]\n\n"
-               "  --occlum FOLDER  Also say what this installation or instance of Occlum lacks.\n",
+               "Says whether this machine can run enclaves, and what protection they get. It exits with 1 if "
+               "it cannot.\n\n"
+               "  --occlum FOLDER  Also say what this installation or instance of Occlum lacks.\n\n"
+               "example: NSGX_REQUIRE=service nsgx info\n",
                wants_help ? stdout : stderr);
     return wants_help ? 0 : 2;
 }

@@ -26,6 +26,11 @@ Copies the root key to another machine, so that the same sealed data opens there
   --to, --key        The two halves of the recipient's RSA key, of 3072 bits or more
   --fingerprint HEX  Refuse any other root key. Anyone with the public key can export one of their own to it
   --state-dir PATH   The root key's folder, if not this user's; the service's is /var/lib/nestedsgx
+
+Examples:
+  nsgx key export --to public.pem > root.wrapped
+  nsgx key import root.wrapped --key private.pem --fingerprint HEX
+  nsgx key fingerprint
 )";
 
 constexpr sgx_status_t refused = SGX_ERROR_INVALID_PARAMETER;

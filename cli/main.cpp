@@ -15,16 +15,21 @@ struct Command {
 constexpr Command commands[] = {
     {"info", "what this machine offers an enclave, and what protection that gives", nsgx::run_info},
     {"key", "copy the root key to another machine, so that sealed data opens there", nsgx::run_key},
+    {"new", "start a CMake project with an enclave and its app", nsgx::run_new},
     {"policy", "check a program's policy, or show the one that it was linked with", nsgx::run_policy},
     {"run", "run a program from nsgx-cc", nsgx::run_program},
     {"tpm", "seal the root key to a TPM, and print what a relying party pins", nsgx::run_tpm},
 };
 
 void print_usage(std::FILE *stream) {
-    std::fputs("usage: nsgx COMMAND [--help]\n\n", stream);
+    std::fputs("usage: nsgx COMMAND [--help]\n"
+               "       nsgx --help | --version\n\n"
+               "Starts, runs and looks after SGX programs on a machine with no SGX.\n\n"
+               "Commands:\n",
+               stream);
     for (const Command &command : commands)
         std::fprintf(stream, "  %-10s %s\n", command.name, command.summary);
-    std::fputs("  --version\n  --help\n\nexample: NSGX_MODE=shared nsgx info\n", stream);
+    std::fputs("\nexample: NSGX_MODE=shared nsgx info\n", stream);
 }
 
 } // namespace

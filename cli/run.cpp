@@ -16,7 +16,8 @@ int run_program(int argc, char **argv) {
     if (program >= argc || (program == 1 && first.starts_with('-'))) {
         const bool wants_help = first == "--help" || first == "-h";
         std::fputs("usage: nsgx run [--] PROGRAM [ARGUMENT...]\n\n"
-                   "Runs a program from nsgx-cc with this SDK. PROGRAM is a path.\n",
+                   "Runs a program from nsgx-cc with this SDK. PROGRAM is a path.\n\n"
+                   "example: nsgx run ./server --port 8443\n",
                    wants_help ? stdout : stderr);
         return wants_help ? 0 : 2;
     }

@@ -85,6 +85,10 @@ int run_tpm(int argc, char **argv) {
                     "The PCRs (default: those that it is sealed to, else NSGX_TPM_PCRS, else 7)")
         ->type_name("N,...");
     sealing.add_option("--expect", expectations, "A PCR's value after the next boot")->type_name("N=HEX");
+    rule.footer("example: nsgx tpm rule --pcrs 0,2,4,7 > machine.json");
+    key.footer("example: nsgx tpm key > tpm-key.pem");
+    sealing.footer("example: nsgx tpm seal --backup root.key.before --pcrs 7");
+    app.footer("example: nsgx tpm rule");
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError &error) {

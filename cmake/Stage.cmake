@@ -8,6 +8,9 @@ function(nsgx_stage_target folder)
         RUNTIME_OUTPUT_DIRECTORY "${NSGX_SDK_DIR}/${folder}"
         LIBRARY_OUTPUT_DIRECTORY "${NSGX_SDK_DIR}/${folder}"
         ARCHIVE_OUTPUT_DIRECTORY "${NSGX_SDK_DIR}/${folder}")
+    if(folder MATCHES "^(bin|libexec)")
+        set_property(GLOBAL APPEND PROPERTY NSGX_STAGED_PROGRAMS ${ARGN})
+    endif()
 endfunction()
 
 # nsgx_stage_files(FOLDER FILE...): copies source files into that folder of the SDK.
@@ -15,6 +18,9 @@ function(nsgx_stage_files folder)
     foreach(file IN LISTS ARGN)
         cmake_path(GET file FILENAME name)
         configure_file("${file}" "${NSGX_SDK_DIR}/${folder}/${name}" COPYONLY)
+        if(folder MATCHES "^(bin|libexec)")
+            set_property(GLOBAL APPEND PROPERTY NSGX_STAGED_PROGRAMS "${NSGX_SDK_DIR}/${folder}/${name}")
+        endif()
     endforeach()
 endfunction()
 

@@ -25,6 +25,8 @@ if there is one, else to those of the user who runs it.
                      /var/run/aesmd/aesm.socket, if it may, and on @sgx_aesm_socket_base.
   --timeout SECONDS  Drop a client that takes longer than this (default: 15).
   --help, --version
+
+example: nsgx-aesm --socket /run/aesmd/aesm.socket
 )";
 
 struct Options {

@@ -24,9 +24,10 @@ Compiles like GCC or Clang, and links a program that runs in a signed enclave.
   --nsgx-heap SIZE         the most memory, with K, M or G; default: 16G
   --nsgx-stack SIZE        the stack of main, and the default of other threads; default: 8M
   --nsgx-threads N         the most threads at once; default: 128
-  --nsgx-print-mrenclave
+  --nsgx-print-mrenclave   print the signed program's measurement
   --nsgx-compiler PROGRAM  default: $NSGX_CC or $NSGX_CXX, else GCC, else Clang
-  --nsgx-help
+  --nsgx-help, --help      this text; with any other argument, --help is the compiler's
+  --version                the compiler's version, and then the SDK's
 
 example: nsgx-cc --nsgx-policy policy.json server.c -lssl -lcrypto -o server && ./server
 )";

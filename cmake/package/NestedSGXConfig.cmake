@@ -14,7 +14,9 @@ endif()
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
 
-file(REAL_PATH "${CMAKE_CURRENT_LIST_DIR}/../../.." NestedSGX_SDK_DIR)
+# In two steps: this folder may have been reached by a link, and REAL_PATH drops ".." before it follows one.
+file(REAL_PATH "${CMAKE_CURRENT_LIST_DIR}" NestedSGX_SDK_DIR)
+file(REAL_PATH "${NestedSGX_SDK_DIR}/../../.." NestedSGX_SDK_DIR)
 set_property(GLOBAL PROPERTY NSGX_SDK_DIR "${NestedSGX_SDK_DIR}")
 
 if(NOT TARGET NestedSGX::urts)

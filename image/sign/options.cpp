@@ -31,9 +31,12 @@ Options:
 
 SOURCE_DATE_EPOCH, if set, gives the date in the signature.
 
-Example:
+Examples:
   sgx_sign genkey -out key.pem
   sgx_sign sign -enclave enclave.so -key key.pem -out enclave.signed.so -print-mrenclave
+  sgx_sign gendata -enclave enclave.so -out material
+  sgx_sign catsig -enclave enclave.so -key public.pem -unsigned material -sig signature -out enclave.signed.so
+  sgx_sign dump -enclave enclave.signed.so -dumpfile metadata.txt
 )";
 
 namespace {

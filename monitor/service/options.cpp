@@ -60,13 +60,16 @@ std::string service_usage() {
         "Without the service, libsgx_urts starts a monitor for each app. `nsgx info` says which.\n\n";
     const ServiceOptions standard = defaults();
     for (const Option &option : known_options) {
-        const std::string value = option.text             ? standard.*option.text
+        // The manual page is made from this text, and must not have its builder's memory in it.
+        const std::string value = option.text                       ? standard.*option.text
+                                  : option.limit == &Limits::memory ? "a quarter of the machine's"
                                   : option.kind == "SIZE" ? size_in_words(standard.limits.*option.limit)
                                                           : std::to_string(standard.limits.*option.limit);
         usage += format("  {:25}{}{}\n", format("{} {}", option.name, option.kind), option.meaning,
                         value.empty() ? "" : format(" ({})", value));
     }
-    return usage + "  --help, --version\n";
+    return usage +
+           "  --help, --version\n\nexample: nsgx-monitor --service --user nestedsgx --max-memory 2G\n";
 }
 
 ServiceOptions parse_service_options(const std::vector<std::string> &arguments) {

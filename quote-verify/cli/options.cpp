@@ -180,14 +180,18 @@ void apply(const CheckFlags &flags, Options &options) {
 
 bool parse_options(int count, const char *const *arguments, Options &options) {
     CLI::App app("Verifies NestedSGX quotes and AMD SEV-SNP reports.", "nsgx-verify");
-    app.footer("Exit status: 0 accepted, 1 refused, 2 wrong usage or something unreadable.");
+    const std::string footer =
+        "Exit status: 0 accepted, 1 refused, 2 wrong usage or something unreadable.\n\n"
+        "example: nsgx-verify ";
+    app.footer(footer + "quote quote.bin --allow-simulated --mrenclave HEX");
     app.set_version_flag("--version", "nsgx-verify " NSGX_VERSION);
     app.require_subcommand(0, 1);
     PolicyFlags policy;
     CheckFlags checking;
 
-    const auto add_command = [&](Command command, const char *name, const char *help) {
+    const auto add_command = [&](Command command, const char *name, const char *help, const char *example) {
         CLI::App &added = *app.add_subcommand(name, help);
+        added.footer(footer + name + " " + example);
         added.callback([&options, command] { options.command = command; });
         if (command == Command::embed) {
             added.add_option("-o,--output", options.output, "Where to write it (default: standard output)");
@@ -201,11 +205,16 @@ bool parse_options(int count, const char *const *arguments, Options &options) {
         if (command != Command::show && command != Command::embed)
             add_check_flags(added, checking);
     };
-    add_command(Command::quote, "quote", "Verify a quote");
-    add_command(Command::report, "report", "Verify a bare SNP report, or Azure's wrapping of one");
-    add_command(Command::certificate, "certificate", "Verify an attested TLS certificate");
-    add_command(Command::show, "show", "Print what any of these says, without verifying it");
-    add_command(Command::embed, "embed", "Write a policy as C source to link into an enclave");
+    add_command(Command::quote, "quote", "Verify a quote",
+                "quote.bin --measurement HEX --mrenclave HEX --report-data HEX");
+    add_command(Command::report, "report", "Verify a bare SNP report, or Azure's wrapping of one",
+                "report.bin --cert vcek.der --chain chain.pem --measurement HEX");
+    add_command(Command::certificate, "certificate", "Verify an attested TLS certificate",
+                "server.pem --policy policy.json");
+    add_command(Command::show, "show", "Print what a quote, report or certificate says, without verifying it",
+                "quote.bin --json");
+    add_command(Command::embed, "embed", "Write a policy as C source to link into an enclave",
+                "--policy policy.json -o policy.c");
 
     try {
         app.parse(count, arguments);

@@ -1,0 +1,135 @@
+# Runs under `cmake --install`. Intel's layout has names such as include/tlibc and lib64 that must not land in
+# /usr or /usr/local, so the SDK goes whole into lib/nestedsgx. Relative links lead there from the usual places.
+
+cmake_policy(VERSION 3.22)
+include("${CMAKE_CURRENT_LIST_DIR}/Unit.cmake")
+
+# The component of a path in the SDK. What no rule names is for development.
+function(nsgx_component_of path result)
+    if(path MATCHES "^(bin/|share/man/man1/|share/doc/|lib64/|include/)(lib)?(nsgx|nestedsgx)[-_](verify|level)")
+        set(${result} verify PARENT_SCOPE)
+    elseif(path MATCHES "^share/(systemd|man/man8|doc/nestedsgx-service)/")
+        set(${result} service PARENT_SCOPE)
+    elseif(path MATCHES "^share/man/man1/nsgx-c(c|\\+\\+)\\.|_sim\\.so$|/lib(dcap_quoteprov|sgx_ptrace)\\.so")
+        set(${result} sdk PARENT_SCOPE)
+    elseif(path MATCHES "^(bin/nsgx(-aesm)?$|libexec/nsgx-|lib64/[^/]*\\.so|share/(man/man1/nsgx|doc/nestedsgx-runtime))")
+        set(${result} runtime PARENT_SCOPE)
+    else()
+        set(${result} sdk PARENT_SCOPE)
+    endif()
+endfunction()
+
+# Whatever the umask: under sudo it is often the user's own, and may shut out everybody but root.
+function(nsgx_make_folder_of file)
+    cmake_path(GET file PARENT_PATH folder)
+    if(folder AND NOT IS_DIRECTORY "${folder}")
+        nsgx_make_folder_of("${folder}")
+        file(MAKE_DIRECTORY "${folder}")
+        file(CHMOD "${folder}" PERMISSIONS OWNER_READ OWNER_WRITE ${readable} ${executable})
+    endif()
+endfunction()
+
+# These three take a path within the prefix. Each adds it to `installed`, for install_manifest.txt.
+
+function(nsgx_install_link path target)
+    nsgx_make_folder_of("${root}/${path}")
+    file(CREATE_LINK "${target}" "${root}/${path}" SYMBOLIC)
+    set_property(GLOBAL APPEND PROPERTY installed "${prefix}/${path}")
+endfunction()
+
+function(nsgx_install_file path source permissions)
+    nsgx_make_folder_of("${root}/${path}")
+    cmake_path(GET path PARENT_PATH folder)
+    cmake_path(GET path FILENAME name)
+    file(INSTALL "${source}" DESTINATION "${prefix}/${folder}" RENAME "${name}" MESSAGE_NEVER
+        PERMISSIONS OWNER_READ OWNER_WRITE ${permissions})
+    # Archives keep their debug information, which the debuggers of enclaves need.
+    if(CMAKE_INSTALL_DO_STRIP AND path MATCHES "(bin|libexec)/|\\.so")
+        file(READ "${source}" magic LIMIT 4 HEX)
+        if(magic STREQUAL "7f454c46")
+            execute_process(COMMAND "${NSGX_STRIP}" --strip-unneeded --remove-section=.comment "${root}/${path}"
+                COMMAND_ERROR_IS_FATAL ANY)
+        endif()
+    endif()
+    set_property(GLOBAL APPEND PROPERTY installed "${prefix}/${path}")
+endfunction()
+
+function(nsgx_install_text path text)
+    nsgx_make_folder_of("${root}/${path}")
+    file(WRITE "${root}/${path}" "${text}")
+    file(CHMOD "${root}/${path}" PERMISSIONS OWNER_READ OWNER_WRITE ${readable})
+    set_property(GLOBAL APPEND PROPERTY installed "${prefix}/${path}")
+endfunction()
+
+function(nsgx_install_from_sdk path)
+    set(source "${NSGX_SDK_DIR}/${path}")
+    cmake_path(GET path FILENAME name)
+    if(IS_SYMLINK "${source}")
+        file(READ_SYMLINK "${source}" target)
+        nsgx_install_link("lib/nestedsgx/${path}" "${target}")
+    elseif(path MATCHES "^share/(man|doc)/")
+        nsgx_install_file("${path}" "${source}" "${readable}")
+    elseif(path MATCHES "^(bin|libexec)/")
+        nsgx_install_file("lib/nestedsgx/${path}" "${source}" "${readable};${executable}")
+    else()
+        nsgx_install_file("lib/nestedsgx/${path}" "${source}" "${readable}")
+    endif()
+
+    if(path MATCHES "^bin/")
+        nsgx_install_link("bin/${name}" "../lib/nestedsgx/${path}")
+    elseif(path MATCHES "^pkgconfig/")
+        # Not a link: pkg-config takes a file's folder as it found it.
+        file(READ "${source}" text)
+        string(REPLACE "\${pcfiledir}/.." "\${pcfiledir}/../nestedsgx" text "${text}")
+        nsgx_install_text("lib/${path}" "${text}")
+    endif()
+endfunction()
+
+# The service refuses programs that its user can read. They are copies, since debuggers must read the SDK's.
+function(nsgx_install_service)
+    foreach(name IN ITEMS nsgx-monitor nsgx-cell)
+        nsgx_install_file(libexec/nestedsgx/${name} "${NSGX_SDK_DIR}/libexec/${name}" "${executable}")
+    endforeach()
+    nsgx_unit_for_prefix("${NSGX_SDK_DIR}" "${prefix}" unit)
+    nsgx_install_text(lib/systemd/system/nestedsgx.service "${unit}")
+    nsgx_install_file(lib/systemd/system/nestedsgx.socket "${NSGX_SDK_DIR}/share/systemd/nestedsgx.socket" "${readable}")
+endfunction()
+
+function(nsgx_install component)
+    # CMake has taken the slash from the prefix "/", and has left a relative one as it was.
+    set(prefix "${CMAKE_INSTALL_PREFIX}/")
+    cmake_path(ABSOLUTE_PATH prefix NORMALIZE)
+    string(REGEX REPLACE "/$" "" prefix "${prefix}")
+    set(root "$ENV{DESTDIR}${prefix}")
+    set(readable GROUP_READ WORLD_READ)
+    set(executable OWNER_EXECUTE GROUP_EXECUTE WORLD_EXECUTE)
+    set_property(GLOBAL PROPERTY installed)
+
+    if(NOT EXISTS "${NSGX_SDK_DIR}/share/man/man1/nsgx.1")
+        message(FATAL_ERROR "${NSGX_SDK_DIR} is not built yet")
+    endif()
+    message(STATUS "Installing ${component} under ${root}/")
+    file(GLOB_RECURSE paths RELATIVE "${NSGX_SDK_DIR}" "${NSGX_SDK_DIR}/*")
+    foreach(path IN LISTS paths)
+        nsgx_component_of("${path}" owner)
+        if(owner STREQUAL component)
+            nsgx_install_from_sdk("${path}")
+        endif()
+    endforeach()
+
+    if(component STREQUAL "runtime")
+        # A program from nsgx-cc that was linked elsewhere looks for its launcher beside the folders of PATH.
+        nsgx_install_link(libexec/nsgx-run ../lib/nestedsgx/libexec/nsgx-run)
+    elseif(component STREQUAL "service")
+        nsgx_install_service()
+    elseif(component STREQUAL "sdk")
+        nsgx_install_link(lib/cmake/NestedSGX ../nestedsgx/lib64/cmake/NestedSGX)
+        file(GLOB names RELATIVE "${NSGX_DOCUMENTS_DIR}" "${NSGX_DOCUMENTS_DIR}/*.md")
+        foreach(name IN LISTS names)
+            nsgx_install_file("share/doc/nestedsgx-sdk/${name}" "${NSGX_DOCUMENTS_DIR}/${name}" "${readable}")
+        endforeach()
+    endif()
+
+    get_property(installed GLOBAL PROPERTY installed)
+    set(CMAKE_INSTALL_MANIFEST_FILES ${CMAKE_INSTALL_MANIFEST_FILES} ${installed} PARENT_SCOPE)
+endfunction()
