@@ -1,12 +1,13 @@
-# libsgx_tcxx and its headers: the distribution's libc++ 14, libc++abi and libunwind.
+# libsgx_tcxx and its headers: the distribution's libc++, libc++abi and libunwind.
 
-find_path(NSGX_LIBCXX_ROOT include/c++/v1/__config PATHS /usr/lib/llvm-14 NO_DEFAULT_PATH)
+# Debian's packages allow only one version at a time.
+file(GLOB llvm_folders /usr/lib/llvm-*)
+find_path(NSGX_LIBCXX_ROOT include/c++/v1/__config PATHS ${llvm_folders} NO_DEFAULT_PATH)
 set(archives libc++.a libc++abi.a libunwind.a)
 list(TRANSFORM archives PREPEND "${NSGX_LIBCXX_ROOT}/lib/")
 foreach(archive IN LISTS archives)
     if(NOT EXISTS "${archive}")
-        message(FATAL_ERROR "${archive} is missing: install libc++-14-dev, libc++abi-14-dev and "
-            "libunwind-14-dev, or set NSGX_LIBCXX_ROOT")
+        message(FATAL_ERROR "${archive} is missing: install libc++-dev and libc++abi-dev, or set NSGX_LIBCXX_ROOT")
     endif()
 endforeach()
 

@@ -45,3 +45,11 @@ char *nsgx_glibc_strerror_r(int error, char *buffer, size_t size) {
     (void)size;
     return strerror(error);
 }
+
+/* libunwind looks for glibc's _dl_find_object as it throws. musl's dlsym would allocate a message for
+ * dlerror. */
+void *nsgx_glibc_dlsym(void *library, const char *name) {
+    (void)library;
+    (void)name;
+    return NULL;
+}

@@ -27,11 +27,6 @@ ssize_t __recvfrom_chk(int descriptor, void *buffer, size_t size, size_t room, i
     return recvfrom(descriptor, buffer, size, flags, address, address_size);
 }
 
-ssize_t __readlink_chk(const char *path, char *buffer, size_t size, size_t room) {
-    REQUIRE_ROOM(size, room);
-    return readlink(path, buffer, size);
-}
-
 ssize_t __readlinkat_chk(int folder, const char *path, char *buffer, size_t size, size_t room) {
     REQUIRE_ROOM(size, room);
     return readlinkat(folder, path, buffer, size);
@@ -47,11 +42,6 @@ int __ppoll_chk(struct pollfd *descriptors, nfds_t count, const struct timespec 
     REQUIRE_ROOM(count, room / sizeof *descriptors);
     return ppoll(descriptors, count, timeout, mask);
 }
-
-int __openat_2(int folder, const char *path, int flags) {
-    return openat(folder, path, flags, 0);
-}
-extern __typeof__(__openat_2) __openat64_2 __attribute__((alias("__openat_2")));
 
 size_t __fread_unlocked_chk(void *buffer, size_t room, size_t size, size_t count, FILE *stream) {
     REQUIRE_ROOM(size ? count : 0, size ? room / size : 0);

@@ -35,7 +35,7 @@ add_compile_options(-Wno-unused-parameter)
 add_library(nsgx_openssl_cpu OBJECT cpu_features.c)
 target_link_libraries(nsgx_openssl_cpu PRIVATE nsgx_tlibc_headers)
 
-add_library(nsgx_openssl_system STATIC absent.c app_services.c printing.c random.c)
+add_library(nsgx_openssl_system STATIC absent.c app_services.c compression.c printing.c random.c)
 target_link_libraries(nsgx_openssl_system PRIVATE nsgx_openssl_cpu nsgx_openssl_headers nsgx_posix_headers)
 
 set(inputs "${NSGX_SDK_DIR}/lib64/libsgx_tstdc.a" "${NSGX_LIBCRYPTO}" "${NSGX_LIBSSL}")

@@ -35,6 +35,7 @@ UnreachableCodePolicy_t nsgx_sgxssl_policy = UNREACH_CODE_ABORT_ENCLAVE;
 GIVES(1, getpid)          GIVES(0, atexit)          GIVES(0, getauxval)       GIVES(0, getenv)
 GIVES(0, secure_getenv)   GIVES(0, sleep)           GIVES(0, usleep)          GIVES(0, openlog)
 GIVES(0, closelog)        GIVES(0, syslog)          GIVES(0, __syslog_chk)    GIVES(0, perror)
+GIVES(0, nanosleep)
 FAILS(-1, ENOSYS, uname)       FAILS(-1, ENOSYS, sysconf)     FAILS(-1, ENOSYS, syscall)
 FAILS(-1, ENOSYS, signal)      FAILS(-1, ENOSYS, sigaction)   FAILS(-1, ENOSYS, getcontext)
 FAILS(-1, ENOSYS, setcontext)  FAILS(-1, ENOSYS, makecontext) FAILS(-1, ENOSYS, swapcontext)
@@ -64,11 +65,12 @@ GIVES(0, fclose)          GIVES(0, setbuf)
 FAILS(-1, ENOSYS, setsockopt)  FAILS(-1, ENOSYS, getsockopt)  FAILS(-1, ENOSYS, getsockname)
 FAILS(-1, ENOSYS, fcntl)       FAILS(-1, ENOSYS, ioctl)       FAILS(-1, ENOSYS, select)
 FAILS(-1, ENOSYS, shutdown)    FAILS(-1, ENOSYS, sendfile)    FAILS(0, ENOSYS, __fdelt_chk)
+FAILS(-1, ENOSYS, getpeername) FAILS(-1, ENOSYS, poll)        FAILS(-1, ENOSYS, socketpair)
 FORBIDDEN(-1, socket)          FORBIDDEN(-1, connect)         FORBIDDEN(-1, bind)
 FORBIDDEN(-1, listen)          FORBIDDEN(-1, accept)          FORBIDDEN(-1, sendto)
 FORBIDDEN(-1, sendmsg)         FORBIDDEN(-1, recvfrom)        FORBIDDEN(-1, recvmsg)
 FORBIDDEN(-1, getaddrinfo)     FORBIDDEN(-1, getnameinfo)     FORBIDDEN(0, gethostbyname)
-GIVES(0, freeaddrinfo)
+FORBIDDEN(-1, sendmmsg)        FORBIDDEN(-1, recvmmsg)        GIVES(0, freeaddrinfo)
 
 const char *OPENSSL_CALLS(gai_strerror)(void) {
     return "an enclave cannot resolve names";

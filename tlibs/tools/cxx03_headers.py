@@ -54,7 +54,7 @@ def add_cxx03(headers: dict[str, str], libstdcxx: dict[str, str]) -> None:
     """Adds libstdc++'s files to libc++'s `headers`, and sends GCC's C++03 mode to them."""
     theirs = libstdcxx | REPLACED
     edit(theirs, "bits/c++config.h", r"(define _GLIBCXX_EXTERN_TEMPLATE) 1$", r"\1 0")
-    edit(headers, "__config", r'^#error "libc\+\+ does not support using GCC with C\+\+03.*',
+    edit(headers, "__config", r'^# *error "libc\+\+ (does not support using GCC with|only supports) C\+\+03.*',
          '#error "g++ -std=c++03 has no streams, locales or C++11 headers in an enclave: use -std=c++11, or Clang"')
 
     for name, text in headers.items():

@@ -25,20 +25,34 @@ CXX_WORDS = set(
     """access clock close ctime getline open pipe random read remove rename setbuf setstate splice symlink
     sync system time write""".split()
 )
+# Where such a word can only be the C function.
+SURELY_C = re.compile(r"^\s*using ::.*|\bstd::setbuf\b", re.MULTILINE)
 
 # glibc's character classes, which the archive was compiled with.
 CLASS_BITS = {"blank": 0, "cntrl": 1, "punct": 2, "upper": 8, "lower": 9, "alpha": 10, "digit": 11}
 CLASS_BITS |= {"xdigit": 12, "space": 13, "print": 14}
 
 
+# Files, pattern, replacement. libc++ moves code between releases, so a row names each file that has held it.
+GLIBC_BRANCHES = [
+    ("__config", r"defined\(__GLIBC__\)", "1"),
+    ("__config __configuration/platform.h", r"(define _LIBCPP_GLIBC_PREREQ\(a, b\)) 0$", r"\1 ((b) <= 17)"),
+    ("__locale", r"defined\(__GLIBC__\)", "1"),
+    *(("__locale", rf"= _IS{name};", f"= 1 << {bit};") for name, bit in CLASS_BITS.items()),
+    # For strtoll_l and its kin.
+    ("__locale __locale_dir/locale_base_api.h", r"defined\(_LIBCPP_HAS_MUSL_LIBC\)", "1"),
+]
+
+
 def match_the_archive(headers: dict[str, str]) -> None:
     """The distribution built libc++ for glibc, so the headers must take glibc's branches too."""
-    edit(headers, "__config", r"defined\(__GLIBC__\)", "1")
-    edit(headers, "__config", r"(define _LIBCPP_GLIBC_PREREQ\(a, b\)) 0$", r"\1 ((b) <= 17)")
-    edit(headers, "__locale", r"defined\(__GLIBC__\)", "1")
-    for name, bit in CLASS_BITS.items():
-        edit(headers, "__locale", rf"= _IS{name};", f"= 1 << {bit};")
-    edit(headers, "__locale", r"defined\(_LIBCPP_HAS_MUSL_LIBC\)", "1")  # for strtoll_l and its kin
+    for files, pattern, replacement in GLIBC_BRANCHES:
+        names = files.split()
+        holders = (name for name in names if re.search(pattern, headers.get(name, ""), flags=re.MULTILINE))
+        edit(headers, next(holders, names[0]), pattern, replacement)
+    # Later releases lean on glibc's byte order macros here, and would find glibc's mbstate_t under nsgx-cc.
+    headers["__locale"] = headers["__locale"].replace("(BYTE_ORDER == BIG_ENDIAN)", "0")
+    headers["__mbstate_t.h"] = headers["__mbstate_t.h"].replace("__has_include(<bits/types/mbstate_t.h>)", "0")
     # GCC 13 made this word a builtin.
     headers["type_traits"] = re.sub(
         r"\b__is_convertible\b", "__libcpp_is_convertible", headers["type_traits"]
@@ -46,7 +60,7 @@ def match_the_archive(headers: dict[str, str]) -> None:
 
 
 def hide_c_names(text: str, hidden: set[str]) -> str:
-    text = re.sub(r"^\s*using ::.*", lambda line: hide_names(line[0], hidden), text, flags=re.MULTILINE)
+    text = SURELY_C.sub(lambda place: hide_names(place[0], hidden), text)
     return hide_names(text, hidden - CXX_WORDS)
 
 

@@ -13,7 +13,7 @@ from elf_object import HIDDEN, WEAK
 from naming import PRIVATE_PREFIX, private_name
 
 # The archives were built for glibc, whose versions of these differ from musl's. See cxx/glibc_forms.c.
-GLIBC_FORMS = {"newlocale", "freelocale", "strerror_r"}
+GLIBC_FORMS = {"newlocale", "freelocale", "strerror_r", "dlsym"}
 
 # C code compiled with -fexceptions needs this from libgcc_eh.a; libunwind replaces the rest.
 C_PERSONALITY = "__gcc_personality_v0"

@@ -8,10 +8,12 @@ from pathlib import Path
 from naming import private_name
 
 INCLUDE = re.compile(r"^([ \t]*#[ \t]*)(include|include_next)[ \t]*<([^>\n]+)>", re.MULTILINE)
+HAS_INCLUDE = re.compile(r"__has_include(_next)?\(<([^>\n]+)>\)")
 
 # Includes, comments and literals come first, so that the words inside them are passed over.
 TOKEN = re.compile(
-    r"""^[ \t]*\#[ \t]*include[^\n]* | //[^\n]* | /\*.*?\*/ | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])' | \w+""",
+    r"""^[ \t]*\#[ \t]*include[^\n]* | __has_include\w*\(<[^>\n]+>\) | //[^\n]* | /\*.*?\*/
+    | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])' | \w+""",
     re.MULTILINE | re.DOTALL | re.VERBOSE,
 )
 
@@ -80,4 +82,5 @@ def pin_includes(text: str, own_path: str, locate: Callable[[str, bool], str | N
         folder = posixpath.dirname(own_path)
         return f'{line[1]}include "{posixpath.relpath("/tree/" + target, "/tree/" + folder)}"'
 
+    text = HAS_INCLUDE.sub(lambda test: "1" if locate(test[2], bool(test[1])) else test[0], text)
     return INCLUDE.sub(pin, text)

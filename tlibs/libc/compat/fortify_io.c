@@ -55,6 +55,11 @@ char *__getcwd_chk(char *buffer, size_t size, size_t room) {
     return getcwd(buffer, size);
 }
 
+ssize_t __readlink_chk(const char *path, char *buffer, size_t size, size_t room) {
+    REQUIRE_ROOM(size, room);
+    return readlink(path, buffer, size);
+}
+
 char *__realpath_chk(const char *path, char *buffer, size_t room) {
     REQUIRE_ROOM(PATH_MAX, room);
     return realpath(path, buffer);
@@ -78,4 +83,12 @@ int __open_2(const char *path, int flags) {
 
 int __open64_2(const char *path, int flags) {
     return __open_2(path, flags);
+}
+
+int __openat_2(int folder, const char *path, int flags) {
+    return openat(folder, path, flags, 0);
+}
+
+int __openat64_2(int folder, const char *path, int flags) {
+    return __openat_2(folder, path, flags);
 }

@@ -43,6 +43,12 @@ char *__strncat_chk(char *destination, const char *source, size_t count, size_t 
     return strncat(destination, source, count);
 }
 
+size_t __mbsrtowcs_chk(wchar_t *destination, const char **source, size_t count, mbstate_t *state,
+                       size_t room) {
+    REQUIRE_ROOM(count, room);
+    return mbsrtowcs(destination, source, count, state);
+}
+
 void __explicit_bzero_chk(void *destination, size_t count, size_t room) {
     REQUIRE_ROOM(count, room);
     explicit_bzero(destination, count);
