@@ -2,6 +2,7 @@
 
 #include "abi/program.h"
 #include "cli/policy/policy.hpp"
+#include "image/elf.hpp"
 #include "support/descriptor.hpp"
 #include "support/error.hpp"
 #include "support/file.hpp"
@@ -11,6 +12,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <cstring>
 #include <filesystem>
 
 namespace nsgx {
@@ -113,10 +115,23 @@ int link(const CommandLine &line, const Toolchain &toolchain, const WorkFolder &
     return run_command(words);
 }
 
+/// gold names a dynamic linker in every executable, and the kernel would start that in place of ours.
+void drop_interpreter(const std::string &path) {
+    Bytes file = read_file(path, SIZE_MAX / 2);
+    const ElfFile elf(file);
+    for (size_t index = 0; index < elf.segments().size(); index++)
+        if (elf.segments()[index].p_type == PT_INTERP) {
+            std::memset(&file[elf.header().e_phoff + index * sizeof(Elf64_Phdr)], 0, sizeof(Elf64_Phdr));
+            replace_file(path, file);
+        }
+}
+
 int sign(const CommandLine &line, const Toolchain &toolchain, const WorkFolder &folder) {
     const std::string unsigned_file = folder / "program";
+    const fs::perms permissions = fs::status(line.output).permissions();
     fs::copy_file(line.output, unsigned_file);
     fs::remove(line.output);
+    drop_interpreter(unsigned_file);
 
     // A test program's wide policy never gets the signature of a key that matters.
     const bool uses_own_key = !line.options.key.empty() && !is_configure_test(line);
@@ -130,7 +145,7 @@ int sign(const CommandLine &line, const Toolchain &toolchain, const WorkFolder &
 
     const int status = run_command(command);
     if (status == 0)
-        fs::permissions(line.output, fs::status(unsigned_file).permissions());
+        fs::permissions(line.output, permissions);
     return status;
 }
 

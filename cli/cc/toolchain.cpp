@@ -6,7 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <fstream>
+#include <sstream>
 
 namespace nsgx {
 namespace {
@@ -36,6 +39,36 @@ std::string find_compiler(const std::string &chosen, bool is_cxx) {
         if (std::string path = find_program(name); !path.empty())
             return path;
     fail(SGX_ERROR_INVALID_PARAMETER, "cannot find the compiler {}", candidates.front());
+}
+
+/// NAME, if the word at `index` asks for libNAME.a.
+std::string library_name(const Words &words, size_t index) {
+    const std::string &word = words[index];
+    const fs::path file = fs::path(word).filename();
+    if (index > 0 && words[index - 1] == "-l")
+        return word;
+    if (word.starts_with("-l"))
+        return word.substr(2);
+    return file.string().starts_with("lib") && file.extension() == ".a" ? file.stem().string().substr(3) : "";
+}
+
+/// Build files count on a shared library to bring what it needs, as libcrypto.so may bring zlib. For the
+/// distribution's archives, pkg-config's files say what that is.
+Words private_libraries(const Words &words) {
+    const std::string folder = "/usr/lib/x86_64-linux-gnu", field = "Libs.private:";
+    Words needed;
+    std::error_code ignored;
+    for (size_t index = 0; index < words.size(); index++) {
+        std::ifstream description(format("{}/pkgconfig/lib{}.pc", folder, library_name(words, index)));
+        for (std::string line; std::getline(description, line);) {
+            std::istringstream flags(line.starts_with(field) ? line.substr(field.size()) : "");
+            for (std::string flag; flags >> flag;)
+                if (flag.starts_with("-l") &&
+                    fs::exists(format("{}/lib{}.a", folder, flag.substr(2)), ignored))
+                    needed.push_back(flag);
+        }
+    }
+    return parse_command_line(needed).words; // without the parts of glibc
 }
 
 } // namespace
@@ -69,9 +102,12 @@ Words Toolchain::compile_command(const Words &words, bool has_cxx_sources) const
 }
 
 Words Toolchain::with_runtime(const Words &words) const {
-    Words all = {"-nostdlib", "-Wl,-Bstatic,--no-dynamic-linker,-Bsymbolic,--no-undefined,--export-dynamic",
+    Words all = {"-nostdlib", "-Wl,-Bstatic,-Bsymbolic,--no-undefined,--export-dynamic",
                  "-Wl,--gc-sections,--build-id=none,--defsym,__ImageBase=0,--eh-frame-hdr",
                  "-Wl,-z,relro,-z,now,-z,noexecstack"};
+    // gold does not know the option, so what it writes is mended before signing.
+    if (std::ranges::find(words, "-fuse-ld=gold") == words.end())
+        all.emplace_back("-Wl,--no-dynamic-linker");
     const auto add_archives = [&](const char *before, const Words &names, const char *after) {
         all.emplace_back(before);
         for (const std::string &name : names)
@@ -80,6 +116,7 @@ Words Toolchain::with_runtime(const Words &words) const {
     };
     add_archives("-Wl,--whole-archive", {"nsgx_program_first"}, "-Wl,--no-whole-archive");
     all.insert(all.end(), words.begin(), words.end());
+    std::ranges::copy(private_libraries(words), std::back_inserter(all));
     all.insert(all.end(), {"-x", "none", "-pie", "-Wl,--entry=nsgx_direct_start", "-Xlinker",
                            "--version-script=" + in_sdk("lib64/cmake/NestedSGX/enclave.lds")});
     add_archives("-Wl,--whole-archive", {"sgx_trts", "nsgx_tposix", "nsgx_program"},

@@ -22,6 +22,9 @@ endfunction()
 function(nsgx_compile_for_programs)
     foreach(target IN LISTS ARGN)
         _nsgx_use_driver(${target} COMPILER)
+        # __FILE__ must not carry a folder's name into MRENCLAVE.
+        target_compile_options(${target} PRIVATE "-fmacro-prefix-map=${CMAKE_SOURCE_DIR}=."
+            "-fmacro-prefix-map=${CMAKE_BINARY_DIR}=.")
     endforeach()
 endfunction()
 

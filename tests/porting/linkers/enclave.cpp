@@ -1,0 +1,7 @@
+#include "seven.hpp"
+#include "where_t.h"
+
+void describe() {
+    int number = seven();
+    print(__FILE__, &number);
+}
