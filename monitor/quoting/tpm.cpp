@@ -137,6 +137,7 @@ nsgx_pcrs_t Tpm::read_pcrs(uint32_t mask) const {
     return pcrs;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the library that gave the handle is loaded
 TpmHandle::~TpmHandle() {
     if (handle_ != ESYS_TR_NONE)
         NSGX_TSS(Esys_FlushContext)(tpm_.context(), handle_);

@@ -37,7 +37,11 @@ class TpmAnswer {
 public:
     TpmAnswer() = default;
     TpmAnswer(const TpmAnswer &) = delete;
-    ~TpmAnswer() { NSGX_TSS(Esys_Free)(value_); }
+    // NOLINTNEXTLINE(bugprone-exception-escape): the library that gave the value is loaded
+    ~TpmAnswer() {
+        if (value_)
+            NSGX_TSS(Esys_Free)(value_);
+    }
 
     T **place() { return &value_; }
     const T *operator->() const { return value_; }

@@ -380,6 +380,7 @@ TEST(HotCallLists, SayWhatIsWrongAndWhere) {
     const test::Scratch scratch;
     const auto generate = [&](const std::string &list) {
         test::write_file(scratch / "list", list);
+        // NOLINTNEXTLINE(bugprone-suspicious-missing-comma)
         return test::run({NSGX_SDK "/bin/x64/sgx_edger8r", NSGX_SOURCE "/tests/hotcalls/hot.edl",
                           "--search-path", NSGX_SDK "/include", "--trusted", "--trusted-dir", scratch.path(),
                           "--hot-calls", scratch / "list"});

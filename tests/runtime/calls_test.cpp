@@ -89,7 +89,7 @@ TEST_P(Calls, RunConstructorsOnceAndDestructorsAtTheEnd) {
     ocalls.on_event = [&](const std::string &name) { events.push_back(name); };
     {
         const Enclave enclave(NSGX_ENCLAVE_PROBE);
-        const auto other =
+        [[maybe_unused]] const auto other =
             std::async(std::launch::async, [&] { EXPECT_EQ(value_of(constructions, enclave), 1); });
         EXPECT_EQ(value_of(constructions, enclave), 1);
     }

@@ -6,19 +6,18 @@
 #include <sgx_dcap_tvl.h>
 #include <sgx_trts.h>
 #include <sgx_ttls.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* NULL without memory, which only makes verifying slower. */
 static nsgx_evidence_cache_t *shared_cache(void) {
-    static nsgx_evidence_cache_t *_Atomic shared;
-    nsgx_evidence_cache_t *known = atomic_load(&shared);
+    static nsgx_evidence_cache_t *shared;
+    nsgx_evidence_cache_t *known = __atomic_load_n(&shared, __ATOMIC_ACQUIRE);
     if (known != NULL)
         return known;
     nsgx_evidence_cache_t *made = nsgx_evidence_cache_create();
-    if (atomic_compare_exchange_strong(&shared, &known, made))
+    if (__atomic_compare_exchange_n(&shared, &known, made, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return made;
     nsgx_evidence_cache_free(made);
     return known;

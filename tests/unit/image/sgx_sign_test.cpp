@@ -32,6 +32,7 @@ protected:
     static std::string text_of(const std::string &path) { return std::string(as_text(read_whole(path))); }
 
     static bool shell(const std::string &command) {
+        // NOLINTNEXTLINE(bugprone-command-processor)
         return std::system(
                    format("export PATH=.:$PATH; ({}) </dev/null >stdout 2>stderr", command).c_str()) == 0;
     }
