@@ -77,8 +77,9 @@ nsgx_monitor_reply reply_for_exception() {
     } catch (const std::bad_alloc &) {
         return reply_with(SGX_ERROR_OUT_OF_MEMORY, "the monitor is out of memory");
     } catch (const std::system_error &error) {
-        return reply_with(SGX_ERROR_OUT_OF_MEMORY,
-                          format("the monitor cannot start a thread: {}", error.what()));
+        return reply_with(
+            SGX_ERROR_OUT_OF_MEMORY,
+            format("the monitor cannot start a thread, for want of memory or processes: {}", error.what()));
     } catch (const std::exception &error) {
         return reply_with(SGX_ERROR_UNEXPECTED, format("the monitor failed: {}", error.what()));
     }

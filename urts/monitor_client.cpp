@@ -8,13 +8,30 @@
 #include "urts/settings.hpp"
 
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <cstring>
 #include <mutex>
 #include <optional>
 
 namespace nsgx {
+namespace {
+
+using Limits = std::array<rlim_t, 3>;
+
+/// Those that a monitor inherits and hands down to its cells. It lifts the others itself.
+Limits inherited_limits() {
+    const auto soft = [](auto resource) {
+        rlimit limit{};
+        getrlimit(resource, &limit);
+        return limit.rlim_cur;
+    };
+    return {soft(RLIMIT_AS), soft(RLIMIT_DATA), soft(RLIMIT_NPROC)};
+}
+
+} // namespace
 
 class MonitorSession {
 public:
@@ -39,10 +56,10 @@ public:
             shutdown(socket_.get(), SHUT_RDWR);
     }
 
-    /// A monitor reads its settings once, and keeps the user that started it.
+    /// A monitor reads its settings once, and keeps the user and the limits that it started with.
     bool suits(const std::string &service, const std::vector<std::string> &environment) const {
         return service == service_ && environment == environment_ && user_ == geteuid() &&
-               await_readable({socket_.get()}, 0) < 0;
+               (!service.empty() || limits_ == inherited_limits()) && await_readable({socket_.get()}, 0) < 0;
     }
 
     const std::string &service() const { return service_; }
@@ -64,6 +81,7 @@ private:
     std::vector<std::string> environment_;
     pid_t owner_ = getpid();
     uid_t user_ = geteuid();
+    Limits limits_ = inherited_limits();
     std::optional<Keeper> keeper_;
     Descriptor socket_;
 };

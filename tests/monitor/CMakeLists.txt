@@ -1,7 +1,8 @@
 nsgx_add_enclave(tenant EDL tenant.edl SOURCES tenant.c CONFIG tenant.xml)
 target_include_directories(tenant PRIVATE "${NSGX_SOURCE_DIR}")
 
-nsgx_test(monitor_test ENCLAVES tenant SOURCES fixture.cpp service_test.cpp limits_test.cpp key_test.cpp)
+nsgx_test(monitor_test ENCLAVES tenant SOURCES fixture.cpp service_test.cpp limits_test.cpp key_test.cpp
+    exhaustion_test.cpp soak_test.cpp)
 target_include_directories(monitor_test PRIVATE "${NSGX_SOURCE_DIR}")
 
 add_executable(tenant_app app.c)

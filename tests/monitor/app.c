@@ -6,6 +6,10 @@
 
 void on_wait(void) {}
 
+int twice(int number) {
+    return 2 * number;
+}
+
 int main(int argc, char **argv) {
     sgx_enclave_id_t enclave = 0;
     nsgx_enclave_info_t info;

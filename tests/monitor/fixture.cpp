@@ -20,6 +20,10 @@ void on_wait() {
     when_waiting();
 }
 
+int twice(int number) {
+    return 2 * number;
+}
+
 sgx_status_t try_call(sgx_enclave_id_t enclave) {
     int sum = 0;
     const sgx_status_t status = add(enclave, &sum, 2, 3);

@@ -42,6 +42,13 @@ void wait_in_app(void) {
     on_wait();
 }
 
+int sum_of_doubles(int count) {
+    int sum = 0;
+    for (int number = 1, doubled = 0; number <= count && twice(&doubled, number) == SGX_SUCCESS; number++)
+        sum += doubled;
+    return sum;
+}
+
 void touch(char *memory, size_t size) {
     for (size_t offset = 0; offset < size; offset += NSGX_PAGE_SIZE)
         ((volatile char *)memory)[offset] = 1;

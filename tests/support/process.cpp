@@ -21,6 +21,8 @@ struct Process {
     pid_t parent = 0;
     char state = 0;
     std::string name;
+
+    bool has_ended() const { return state == 'Z' || state == 'X'; }
 };
 
 std::optional<Process> look_up(pid_t pid) {
@@ -30,7 +32,16 @@ std::optional<Process> look_up(pid_t pid) {
     const size_t open = line.find('('), close = line.rfind(')');
     Process process{pid, 0, 0, line.substr(open + 1, close - open - 1)};
     std::istringstream(line.substr(close + 1)) >> process.state >> process.parent;
-    return process.state == 'Z' || process.state == 'X' ? std::nullopt : std::optional(process);
+    return process;
+}
+
+std::vector<Process> all_processes() {
+    std::vector<Process> all;
+    for (const auto &entry : std::filesystem::directory_iterator("/proc"))
+        if (const auto process =
+                look_up(static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10))))
+            all.push_back(*process);
+    return all;
 }
 
 } // namespace
@@ -69,16 +80,11 @@ Outcome run(const std::vector<std::string> &command, const std::string &input) {
 }
 
 std::vector<pid_t> descendants(pid_t ancestor, const std::string &name) {
-    std::vector<Process> all;
-    for (const auto &entry : std::filesystem::directory_iterator("/proc"))
-        if (const auto process =
-                look_up(static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10))))
-            all.push_back(*process);
-
+    const std::vector<Process> all = all_processes();
     std::vector<pid_t> family{ancestor}, found;
     for (size_t next = 0; next < family.size(); next++) {
         for (const Process &process : all) {
-            if (process.parent != family[next])
+            if (process.parent != family[next] || process.has_ended())
                 continue;
             family.push_back(process.pid);
             if (name.empty() || process.name == name)
@@ -89,7 +95,14 @@ std::vector<pid_t> descendants(pid_t ancestor, const std::string &name) {
 }
 
 bool is_alive(pid_t pid) {
-    return look_up(pid).has_value();
+    const std::optional<Process> process = look_up(pid);
+    return process && !process->has_ended();
+}
+
+int zombies_of(pid_t parent) {
+    return static_cast<int>(std::ranges::count_if(all_processes(), [&](const Process &process) {
+        return process.parent == parent && process.has_ended();
+    }));
 }
 
 bool eventually(const std::function<bool()> &condition) {

@@ -27,6 +27,9 @@ std::vector<pid_t> descendants(pid_t ancestor, const std::string &name = "");
 /// Whether the process exists and is no zombie.
 bool is_alive(pid_t pid);
 
+/// How many of its children have ended and await reaping.
+int zombies_of(pid_t parent);
+
 /// Polls for up to 20 seconds.
 bool eventually(const std::function<bool()> &condition);
 
