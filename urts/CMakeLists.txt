@@ -47,6 +47,7 @@ add_library(sgx_capable_static STATIC capable.c)
 target_link_libraries(sgx_capable_static PRIVATE nsgx_host)
 set_target_properties(sgx_capable_static PROPERTIES OUTPUT_NAME sgx_capable)
 add_library(sgx_capable SHARED $<TARGET_OBJECTS:sgx_capable_static>)
+target_link_libraries(sgx_capable PRIVATE nsgx_host)
 nsgx_stage_target(lib64 sgx_capable sgx_capable_static)
 
 find_package(PkgConfig REQUIRED)
