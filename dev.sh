@@ -10,6 +10,7 @@ usage: ./dev.sh COMMAND
   demo           build the SDK, then run the first samples on it
   build          build the SDK into build/sgxsdk
   test [ARG...]  build and run all tests; the arguments go to ctest, as in: ./dev.sh test -R Lending
+  package        build the SDK, then a tarball and .deb files of it, into build/packages
   lint           clang-format, clang-tidy, shellcheck and the Python, Go and Rust checks
   bench [NAME...] [--runs N]
                  run every benchmark in bench/, or those, three times; JSON and a plot go to build/results.
@@ -29,6 +30,8 @@ command -v systemd-socket-activate >/dev/null || test_packages+=(systemd)
 # Where protection keys are missing, or the kernel is too old for compartments, their tests run in an emulator.
 has_keys() { grep -qw ospke /proc/cpuinfo && printf '%s\n' 6.12 "$(uname -r)" | sort -CV; }
 has_keys || test_packages+=(qemu-system-x86 busybox-static)
+packaging_packages=(dpkg-dev fakeroot)
+test_packages+=("${packaging_packages[@]}" groff-base)
 lint_packages=(clang-format clang-tidy shellcheck mypy flake8)
 
 out=$(realpath -m "${NSGX_BUILD_DIR:-build}")
@@ -130,6 +133,20 @@ demo_attestation() {
         --report-data "${digest%% *}"
 }
 
+make_packages() {
+    install "${build_packages[@]}" "${packaging_packages[@]}"
+    build_sdk
+    step "Packing the SDK"
+    rm -rf "$out/packages"
+    umask 022
+    # Or the tarball would give its files to whoever has the builder's number on the machine that unpacks it.
+    fakeroot cpack --config "$out/CPackConfig.cmake" -G TGZ
+    cpack --config "$out/CPackConfig.cmake" -G DEB
+    rm -r "$out/packages/_CPack_Packages"
+    step "Packages"
+    ls "$out"/packages/*
+}
+
 run_tests() {
     build_all
     has_keys || tests/emulator/fetch_kernel.sh "$out/guest-kernel" || echo "The tests of protection keys will be skipped" >&2
@@ -148,7 +165,7 @@ run_lint() {
     step "clang-format"
     tracked '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format --dry-run --Werror
     step "shellcheck"
-    tracked '*.sh' .ci/run cmake/package/environment | xargs -0 shellcheck
+    tracked '*.sh' .ci/run cmake/package/environment 'cmake/install/debian/p*' | xargs -0 shellcheck
     step "flake8 and mypy"
     tracked '*.py' | xargs -0 /usr/bin/flake8 --max-line-length 120 --extend-ignore E203
     tracked '*.py' ':!tests' | xargs -0 /usr/bin/mypy --strict --cache-dir "$out/mypy"
@@ -188,6 +205,7 @@ case ${1:-} in
 demo) run_demo ;;
 build) build_sdk ;;
 test) run_tests "${@:2}" ;;
+package) make_packages ;;
 lint) run_lint ;;
 bench) run_benchmarks "${@:2}" ;;
 help | -h | --help) usage ;;
