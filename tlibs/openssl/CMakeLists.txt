@@ -12,7 +12,7 @@ endif()
 
 set(sgxssl "${NSGX_SDK_DIR}/sgxssl")
 file(GLOB headers "${NSGX_OPENSSL_HEADERS}/openssl/*.h" "${NSGX_OPENSSL_CONFIGURATION}/openssl/*.h")
-list(FILTER headers EXCLUDE REGEX "/configuration.h$")
+list(FILTER headers EXCLUDE REGEX "/(configuration|e_ostime).h$")
 file(COPY ${headers} DESTINATION "${sgxssl}/include/openssl")
 file(READ "${NSGX_OPENSSL_CONFIGURATION}/openssl/configuration.h" configuration)
 file(CONFIGURE OUTPUT "${sgxssl}/include/openssl/configuration.h" @ONLY CONTENT [[
@@ -21,6 +21,9 @@ file(CONFIGURE OUTPUT "${sgxssl}/include/openssl/configuration.h" @ONLY CONTENT 
 #define OPENSSL_NO_STDIO
 #endif
 @configuration@]])
+if(EXISTS "${NSGX_OPENSSL_HEADERS}/openssl/e_ostime.h")
+    nsgx_stage_files(sgxssl/include/openssl include/e_ostime.h)
+endif()
 nsgx_stage_files(sgxssl/include include/sgx_tsgxssl.edl include/sgxssl_file.edl include/tSgxSSL_api.h
     include/tsgxsslio.h)
 
