@@ -20,12 +20,13 @@ CC and CXX choose the compiler, and NSGX_BUILD_DIR another folder than build.
 TEXT
 }
 
-build_packages=(g++ cmake ninja-build pkg-config python3 musl-dev libc++-14-dev libc++abi-14-dev libunwind-14-dev
+build_packages=(g++ cmake ninja-build pkg-config python3 musl-dev libc++-dev libc++abi-dev
     libbearssl-dev libssl-dev libcli11-dev libfmt-dev libpugixml-dev nlohmann-json3-dev libseccomp-dev libdw-dev
     libcurl4-openssl-dev libprotobuf-dev protobuf-compiler libsqlite3-dev libtss2-dev)
 test_packages=(libgtest-dev libgmock-dev make clang lld openssl python3-cryptography-vectors swtpm tpm2-tools)
 test_packages+=(autoconf curl strace)
 command -v go >/dev/null || test_packages+=(golang-go)
+command -v ld.gold >/dev/null || test_packages+=(binutils-gold)
 command -v systemd-socket-activate >/dev/null || test_packages+=(systemd)
 # Where protection keys are missing, or the kernel is too old for compartments, their tests run in an emulator.
 has_keys() { grep -qw ospke /proc/cpuinfo && printf '%s\n' 6.12 "$(uname -r)" | sort -CV; }
