@@ -186,9 +186,12 @@ std::vector<ElfRelocation> ElfFile::relocations() const {
         const auto offset = file_offset(dynamic_entry(address_tag).value_or(address_limit), size);
         if (!offset)
             fail(SGX_ERROR_INVALID_ENCLAVE, "a relocation table lies outside the loaded segments");
-        for (const auto &record : read_records<Elf64_Rela>(file_.subspan(*offset, size)))
-            relocations.push_back({record.r_offset, static_cast<uint32_t>(ELF64_R_TYPE(record.r_info)),
-                                   static_cast<uint64_t>(record.r_addend)});
+        // A large library has tens of thousands, and each copy of them would slow every start.
+        const ByteView table = file_.subspan(*offset, size);
+        relocations.reserve(relocations.size() + size / sizeof(Elf64_Rela));
+        for (uint64_t at = 0; const auto record = read_record<Elf64_Rela>(table, at); at += sizeof *record)
+            relocations.push_back({record->r_offset, static_cast<uint32_t>(ELF64_R_TYPE(record->r_info)),
+                                   static_cast<uint64_t>(record->r_addend)});
     }
     return relocations;
 }

@@ -12,6 +12,8 @@ target_include_directories(nsgx_monitor SYSTEM PRIVATE "${NSGX_BEARSSL_HEADERS}"
 
 add_executable(nsgx-monitor main.cpp)
 target_link_libraries(nsgx-monitor PRIVATE nsgx_monitor)
+# As for nsgx-run: loading the C++ library would be a good part of every program's start.
+target_link_options(nsgx-monitor PRIVATE -static-libstdc++ -static-libgcc)
 add_dependencies(nsgx-monitor nsgx-cell)
 nsgx_stage_target(libexec nsgx-monitor)
 nsgx_stage_files(share/systemd service/nestedsgx.service service/nestedsgx.socket)
