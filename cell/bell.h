@@ -4,7 +4,8 @@
  * - Otherwise spin, then yield between polls, then sleep.
  * - A yield beside a busy process costs a whole time slice. Two such yields close together ban
  *   yielding for a while; the waiter sleeps instead.
- * - Spins that keep failing mean that there are more threads than CPUs, so they get shorter. */
+ * - Spins that keep failing mean that there are more threads than CPUs, so they get shorter.
+ * - A sleep that ended soon was not worth its waking, so the next wait polls for longer. */
 #pragma once
 
 #include "abi/mailbox.h"
@@ -17,6 +18,9 @@
 /* Time is in TSC ticks, taken to be 2.5 GHz. The policy is not sensitive to a factor of two. */
 #define NSGX_MICROSECONDS(count) ((uint64_t)(count)*2500)
 
+#define NSGX_USUAL_POLL NSGX_MICROSECONDS(50)
+#define NSGX_PATIENT_POLL NSGX_MICROSECONDS(250)
+
 /* One waiter's private history. All zero at first. */
 typedef struct nsgx_waiter {
     uint32_t cpu;
@@ -24,6 +28,8 @@ typedef struct nsgx_waiter {
     uint32_t short_spins_left;
     uint32_t suspect_yields_left;
     uint64_t yield_ban_end;
+    uint64_t wait_start; /* of the latest wait that polling did not end */
+    bool is_patient;
 } nsgx_waiter;
 
 static inline uint64_t nsgx_waiter_clock(nsgx_waiter *waiter) {
@@ -113,13 +119,17 @@ static inline uint64_t nsgx_waiter_yield(nsgx_waiter *self, uint64_t before) {
     return after;
 }
 
+static inline void nsgx_waiter_woke(nsgx_waiter *self) {
+    self->is_patient = nsgx_waiter_clock(self) - self->wait_start < NSGX_PATIENT_POLL;
+}
+
 /* Sleeps until the bell's number is no longer `seen`. False if `timeout` passed or a signal came first. */
 static inline bool nsgx_bell_sleep(nsgx_bell *bell, uint32_t seen, nsgx_waiter *self,
                                    const struct timespec *timeout) {
     __atomic_exchange_n(nsgx_bell_sleep_flag(bell), NSGX_SLEEPS_ON_BELL, __ATOMIC_SEQ_CST);
     NSGX_SYSTEM(__NR_futex, &bell->word, FUTEX_WAIT, seen, timeout);
     NSGX_WRITE_ONCE(*nsgx_bell_sleep_flag(bell), NSGX_AWAKE);
-    nsgx_waiter_clock(self);
+    nsgx_waiter_woke(self);
     return nsgx_bell_number(bell) != seen;
 }
 
@@ -129,15 +139,19 @@ static inline bool nsgx_poll(const nsgx_watch *watches, int count, nsgx_waiter *
     if (peer_cpu != self->cpu && nsgx_glance(watches, count, self))
         return true;
     uint64_t now = nsgx_waiter_clock(self);
-    const uint64_t end = now + NSGX_MICROSECONDS(50);
+    const uint64_t start = now;
+    const uint64_t end =
+        now + (self->is_patient && peer_cpu != self->cpu ? NSGX_PATIENT_POLL : NSGX_USUAL_POLL);
     if (peer_cpu != self->cpu) {
         if (nsgx_spin(watches, count, self, now))
             return true;
         now = nsgx_waiter_clock(self);
     }
     while (!nsgx_any_changed(watches, count)) {
-        if (now >= end || now < self->yield_ban_end)
+        if (now >= end || now < self->yield_ban_end) {
+            self->wait_start = start;
             return false;
+        }
         now = nsgx_waiter_yield(self, now);
     }
     return true;

@@ -123,7 +123,7 @@ private:
             NSGX_SYSTEM(__NR_futex, &flag, FUTEX_WAIT, NSGX_SLEEPS_ON_FLAG, &timeout);
         NSGX_WRITE_ONCE(notice, 0);
         NSGX_WRITE_ONCE(flag, NSGX_AWAKE);
-        nsgx_waiter_clock(&waiter_);
+        nsgx_waiter_woke(&waiter_);
         channel_.publish_cpu(waiter_.cpu);
         return nsgx_any_changed(all.data(), watch_count);
     }
