@@ -7,6 +7,7 @@
 
 using bench::require;
 using bench::Side;
+using bench::Target;
 
 namespace {
 
@@ -16,7 +17,7 @@ constexpr size_t largest = 16 << 20;
 std::vector<double> arrivals;
 
 int arrive(const uint8_t *bytes, size_t size, stamp_t stamp, direction way) {
-    arrivals.push_back(static_cast<double>(__rdtsc()));
+    arrivals.push_back(static_cast<double>(bench::ticks()));
     return receive(const_cast<uint8_t *>(bytes), size, stamp, way);
 }
 
@@ -66,9 +67,11 @@ public:
         for (const Side &side : enclaves.sides())
             (this->*call)(side.enclave, 1, 1);
         const bool is_large = size_ >= 1 << 20;
+        const bool races_peer = size_ == 16 << 10 && way_ == IN_OUT && call == &Traffic::ecall_cycles;
         bench::compare({.name = name,
                         .unit = "cycles",
-                        .seconds = 0.04,
+                        .seconds = races_peer ? 0.3 : 0.04,
+                        .target = races_peer ? std::optional(Target{Target::at_most_peer}) : std::nullopt,
                         .most_times = is_large ? std::optional(3.0) : std::nullopt},
                        enclaves.sides(is_large ? "memcpy" : nullptr), [&](const Side &side) {
                            return side.is_baseline

@@ -26,7 +26,7 @@ uint64_t last_ocall = 0;
 double ocall_cycles(sgx_enclave_id_t enclave, size_t count) {
     ocall_intervals.clear();
     size_t done = 0;
-    last_ocall = __rdtsc();
+    last_ocall = bench::ticks();
     require(repeat_empty_ocall(enclave, &done, count), "an ECALL");
     require(done == count && ocall_intervals.size() == count, "OCALLs are missing");
     return bench::median(ocall_intervals);
@@ -65,13 +65,13 @@ double crowd_cycles(sgx_enclave_id_t enclave, int callers, useconds_t duration) 
             } while (!stop);
             calls += done;
         });
-    const uint64_t start = __rdtsc();
+    const uint64_t start = bench::ticks();
     ready.count_down();
     usleep(duration);
     stop = true;
     threads.clear();
     require(!failed, "an ECALL failed");
-    return static_cast<double>(__rdtsc() - start) / static_cast<double>(calls);
+    return static_cast<double>(bench::ticks() - start) / static_cast<double>(calls);
 }
 
 void compare_crowds(const Enclaves &enclaves, const std::string &where, const char *floor) {
@@ -97,11 +97,14 @@ void compare_faults() {
     const Enclaves enclaves(ENCLAVE_SMALL);
     bench::heading("Exceptions");
     const size_t count = scaled(500);
+    const auto cycles_each = [&](decltype(repeat_fault) repeat, const Side &side) {
+        return bench::median_cycles(1, [&] { seconds_each(repeat, side, count); }) / count;
+    };
+    compare({.name = "#DE, handled and resumed", .unit = "cycles"}, enclaves.sides(),
+            [&](const Side &side) { return cycles_each(repeat_divide_error, side); });
     compare({.name = "#UD, handled and resumed", .unit = "cycles", .seconds = 0.3, .most_times = 1.3},
             enclaves.sides("floor"), [&](const Side &side) {
-                if (side.is_baseline)
-                    return fault_floor(count);
-                return bench::median_cycles(1, [&] { seconds_each(repeat_fault, side, count); }) / count;
+                return side.is_baseline ? fault_floor(count) : cycles_each(repeat_fault, side);
             });
 }
 
@@ -182,7 +185,7 @@ void allow_large_stack() {
 } // namespace
 
 void empty_ocall() {
-    const uint64_t now = __rdtsc();
+    const uint64_t now = bench::ticks();
     ocall_intervals.push_back(static_cast<double>(now - last_ocall));
     last_ocall = now;
 }

@@ -55,13 +55,26 @@ static int skip_instruction(sgx_exception_info_t *info) {
     return EXCEPTION_CONTINUE_EXECUTION;
 }
 
-size_t repeat_fault(size_t count) {
+/* Both instructions are two bytes long. */
+static size_t cause_faults(size_t count, int divides) {
     void *handle = sgx_register_exception_handler(1, skip_instruction);
     faults_handled = 0;
-    for (size_t done = 0; done < count; done++)
-        __asm__ volatile("ud2");
+    for (size_t done = 0; done < count; done++) {
+        if (divides)
+            __asm__ volatile("div %%ecx" : : "c"(0) : "eax", "edx", "cc");
+        else
+            __asm__ volatile("ud2");
+    }
     sgx_unregister_exception_handler(handle);
     return faults_handled;
+}
+
+size_t repeat_fault(size_t count) {
+    return cause_faults(count, 0);
+}
+
+size_t repeat_divide_error(size_t count) {
+    return cause_faults(count, 1);
 }
 
 /* As in sealing, the policy stays and the key's ID changes. */

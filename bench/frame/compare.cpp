@@ -12,8 +12,9 @@ using Costs = std::vector<double>;
 /// Every order of the sides comes up equally often, so that none always inherits the same one's caches.
 std::vector<Costs> take_turns(const Comparison &comparison, const std::vector<Side> &sides,
                               const std::function<double(const Side &)> &slice) {
-    for (const Side &side : sides)
-        slice(side);
+    if (!is_quick())
+        for (const Side &side : sides)
+            slice(side);
     std::vector<Costs> costs(sides.size());
     std::vector<size_t> order(sides.size());
     std::iota(order.begin(), order.end(), 0);
@@ -76,7 +77,7 @@ std::vector<Side> Enclaves::sides(const char *baseline) const {
 }
 
 void compare(const Comparison &comparison, const std::vector<Side> &sides,
-                            const std::function<double(const Side &)> &slice) {
+             const std::function<double(const Side &)> &slice) {
     const std::vector<Costs> costs = take_turns(comparison, sides, slice);
     for (size_t index = 0; index < sides.size(); index++) {
         Estimate figure = estimate(costs[index]);

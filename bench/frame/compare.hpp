@@ -47,9 +47,9 @@ struct Comparison {
     std::optional<double> most_over{};
 };
 
-/// Runs `slice`, which returns its cost, once for each side in each round, and reports the medians. The
-/// first round only warms up.
+/// Runs `slice`, which returns its cost, once for each side in each round, and reports the medians. A
+/// round before those warms up. A quick run has just one round.
 void compare(const Comparison &comparison, const std::vector<Side> &sides,
-                            const std::function<double(const Side &)> &slice);
+             const std::function<double(const Side &)> &slice);
 
 } // namespace bench

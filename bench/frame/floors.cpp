@@ -32,7 +32,7 @@ void pass(Table &table, uint32_t turn, Waiting waiting) {
 void await(Table &table, uint32_t turn, Waiting waiting) {
     while (table.turn.load(std::memory_order_acquire) != turn) {
         if (waiting == Waiting::spinning)
-            _mm_pause();
+            __builtin_ia32_pause();
         else if (waiting == Waiting::yielding)
             sched_yield();
         else
@@ -81,6 +81,9 @@ void on_one_cpu(int cpu, const std::function<void()> &body) {
 }
 
 double round_trip_floor(Waiting waiting, size_t count) {
+    // On a busy machine, such as one that runs tests, each spin can last a whole time slice.
+    if (bench::is_quick())
+        count = 1;
     void *page = mmap(nullptr, sizeof(Table), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     bench::require(page != MAP_FAILED, "cannot map a page");
     Table &table = *new (page) Table{};

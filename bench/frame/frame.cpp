@@ -9,6 +9,8 @@
 namespace bench {
 namespace {
 
+constexpr const char *bounds[] = {"at most", "at least", "at most peer"};
+
 bool quick = false;
 bool peer = false;
 std::string current_heading;
@@ -26,7 +28,7 @@ void record(const std::string &name, const std::string &side, Estimate figure, c
         return;
     FILE *file = std::fopen(path, "ae");
     require(file != nullptr, "cannot open the file that NSGX_BENCH_RECORDS names");
-    const char *bound = !target ? "" : target->kind == Target::at_most ? "at most" : "at least";
+    const char *bound = target ? bounds[target->kind] : "";
     for (const char *text : {current_heading.c_str(), name.c_str(), unit.c_str(), side.c_str(), bound})
         std::fprintf(file, "%s%c", text, 0);
     for (const double number : {target ? target->limit : 0, figure.value, figure.low, figure.high})
@@ -98,9 +100,9 @@ void row(const std::string &name, const std::string &side, Estimate figure, cons
     const double value = figure.value;
     std::printf("  %-52s %-8s %10.*f %-9s", name.c_str(), side.c_str(), decimals_for(value), value,
                 unit.c_str());
-    if (target && !quick) {
+    if (target && target->kind != Target::at_most_peer && !quick) {
         const bool is_ceiling = target->kind == Target::at_most;
-        std::printf(" %s %g: %s", is_ceiling ? "at most" : "at least", target->limit,
+        std::printf(" %s %g: %s", bounds[target->kind], target->limit,
                     (is_ceiling ? value <= target->limit : value >= target->limit) ? "met" : "MISSED");
     }
     std::printf("\n");

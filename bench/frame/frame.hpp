@@ -2,7 +2,6 @@
 #pragma once
 
 #include <sgx_urts.h>
-#include <x86intrin.h>
 
 #include <functional>
 #include <optional>
@@ -32,15 +31,20 @@ sgx_enclave_id_t create(const char *path);
 double median(std::vector<double> samples);
 double seconds_of(const std::function<void()> &action);
 
+/// The TSC. The compiler's header for this would take longer to compile than a benchmark.
+inline uint64_t ticks() {
+    return __builtin_ia32_rdtsc();
+}
+
 /// The median over `count` calls, in TSC cycles.
 template <typename Action>
 double median_cycles(size_t count, Action &&action) {
     std::vector<double> samples(count);
     for (double &sample : samples) {
         unsigned cpu = 0;
-        const uint64_t start = __rdtscp(&cpu);
+        const uint64_t start = __builtin_ia32_rdtscp(&cpu);
         action();
-        sample = static_cast<double>(__rdtscp(&cpu) - start);
+        sample = static_cast<double>(__builtin_ia32_rdtscp(&cpu) - start);
     }
     return median(std::move(samples));
 }
@@ -48,9 +52,10 @@ double median_cycles(size_t count, Action &&action) {
 struct Target {
     enum {
         at_most,
-        at_least
+        at_least,
+        at_most_peer ///< the limit is what another SDK takes, if the suite measures one
     } kind;
-    double limit;
+    double limit = 0;
 };
 
 /// A median, and the range that holds the true one with 95% confidence.

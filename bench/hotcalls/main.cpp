@@ -25,9 +25,9 @@ double median_ocall(sgx_enclave_id_t enclave, ocall_kind kind, size_t count) {
 double posted_cycles(sgx_enclave_id_t enclave, ocall_kind kind, size_t count) {
     uint64_t done = 0;
     calls_seen = text_seen = 0;
-    const uint64_t start = __rdtsc();
+    const uint64_t start = bench::ticks();
     require(make_ocalls(enclave, &done, kind, count), "an ECALL");
-    const uint64_t cycles = __rdtsc() - start;
+    const uint64_t cycles = bench::ticks() - start;
     require(done == count && calls_seen == count && (kind == POSTED_LINE) == (text_seen != 0),
             "OCALLs are missing");
     return static_cast<double>(cycles) / static_cast<double>(count);

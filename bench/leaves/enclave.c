@@ -1,4 +1,5 @@
-/* Leaves by a real ENCLU, as enclaves that Intel's SDK built ask for them. */
+/* Leaves by a real ENCLU, as enclaves that Intel's SDK built ask for them, and those that sgx_mm.h stands
+ * for. */
 #include "leaves_t.h"
 
 #include <sgx_mm.h>
@@ -75,4 +76,29 @@ double repeat_leaf(enum leaf leaf, size_t count) {
             return 0;
     }
     return (double)cycles / (double)count;
+}
+
+static int apply_change(enum page_change change, uint8_t *page) {
+    return change == COMMIT     ? sgx_mm_commit(page, PAGE_SIZE)
+           : change == RESTRICT ? sgx_mm_modify_permissions(page, PAGE_SIZE, SGX_EMA_PROT_READ)
+                                : sgx_mm_uncommit(page, PAGE_SIZE);
+}
+
+double repeat_page_change(enum page_change change, size_t count) {
+    void *pages = NULL;
+    if (sgx_mm_alloc(NULL, count * PAGE_SIZE, SGX_EMA_COMMIT_ON_DEMAND, NULL, NULL, &pages) != 0)
+        return 0;
+    uint64_t spent[UNCOMMIT + 1];
+    for (enum page_change step = COMMIT; step <= UNCOMMIT; step++) {
+        const uint64_t start = __builtin_ia32_rdtsc();
+        for (uint8_t *page = pages; page < (uint8_t *)pages + count * PAGE_SIZE; page += PAGE_SIZE) {
+            if (apply_change(step, page) != 0)
+                return 0;
+            /* Only a page that has been written costs any memory. */
+            if (step == COMMIT ? ++*page != 1 : step == RESTRICT && *page != 1)
+                return 0;
+        }
+        spent[step] = __builtin_ia32_rdtsc() - start;
+    }
+    return sgx_mm_dealloc(pages, count * PAGE_SIZE) == 0 ? (double)spent[change] / (double)count : 0;
 }

@@ -60,9 +60,26 @@ void compare_enclu() {
         });
 }
 
+/// On SGX these take the operating system's leaves and an EACCEPT. Our runtime asks the cell for each at
+/// once.
+void compare_page_changes() {
+    bench::heading("Leaves that change a page, through sgx_mm.h");
+    const bench::Enclaves enclaves(NSGX_ENCLAVE_LEAVES_ENCLAVE);
+    const std::pair<page_change, const char *> changes[] = {
+        {COMMIT, "EAUG, and a first write"}, {RESTRICT, "EMODPR"}, {UNCOMMIT, "EMODT and EREMOVE"}};
+    for (const auto &named : changes)
+        compare({.name = named.second, .unit = "cycles"}, enclaves.sides(), [&](const Side &side) {
+            double cycles = 0;
+            require(repeat_page_change(side.enclave, &cycles, named.first, scaled(200)), named.second);
+            require(cycles > 0, "a page was not changed");
+            return cycles;
+        });
+}
+
 } // namespace
 
 void bench::run() {
     compare_loading();
     compare_enclu();
+    compare_page_changes();
 }

@@ -36,9 +36,15 @@ std::string run_program(const std::string &name, const Side &side, std::vector<s
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     char text[100];
-    const ssize_t size = name == "empty" ? 0 : read(ends[0], text, sizeof text);
+    const ssize_t size = name == "sqlite" ? read(ends[0], text, sizeof text) : 0;
     close(ends[0]);
     return {text, static_cast<size_t>(std::max<ssize_t>(size, 0))};
+}
+
+void compare_start(const char *title, const char *name) {
+    compare({.name = title, .unit = "ms", .rounds = 60, .target = Target{Target::at_most, 10}},
+            modes("native"),
+            [&](const Side &side) { return 1e3 * seconds_of([&] { run_program(name, side); }); });
 }
 
 struct Work {
@@ -88,9 +94,8 @@ void run() {
     setenv("GLIBC_TUNABLES", "glibc.malloc.trim_threshold=0x40000000", 1);
 
     heading("From exec to exit");
-    compare({.name = "An empty program", .unit = "ms", .rounds = 60, .target = Target{Target::at_most, 10}},
-            modes("native"),
-            [](const Side &side) { return 1e3 * seconds_of([&] { run_program("empty", side); }); });
+    compare_start("An empty program", "empty");
+    compare_start("With OpenSSL linked in", "with_openssl");
 
     heading("SQLite");
     compare_sqlite("Memory", ":memory:", {"half updates, 1,000 to a transaction", 50000, 1000, 50}, 1.03);

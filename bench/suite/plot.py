@@ -21,7 +21,7 @@ COSTS: list[Choice] = [
     ("Empty OCALL", "calls", "One caller, with", "empty OCALL"),
     ("Empty ECALL, one CPU", "calls", "One caller, on one", "empty ECALL"),
     ("16 KiB [in, out] ECALL", "calls", "ECALLs", "[in, out] 16 KiB"),
-    ("Handled #UD", "calls", "Exceptions", ""),
+    ("Handled divide error", "calls", "Exceptions", "#DE"),
     ("sgx_get_key", "calls", "Keys and reports, on all", "sgx_get_key"),
     ("sgx_create_report, in a burst", "calls", "Keys and reports, on all", "sgx_create_report"),
     ("Create, 256 MiB heap", "calls", "Creation", "256 MiB"),

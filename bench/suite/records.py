@@ -46,6 +46,20 @@ def read_records(path: Path) -> list[Figure]:
     return figures
 
 
+def hold_to_peer(runs: list[list[Figure]]) -> list[list[Figure]]:
+    """Turns each bound "at most peer" into the other SDK's median for that figure, or into none without one."""
+    of_peer = [figure for run in runs for figure in run if figure.side == "peer"]
+
+    def held(figure: Figure) -> Figure:
+        if figure.bound != "at most peer":
+            return figure
+        key = (figure.heading, figure.name, figure.unit)
+        medians = [each.median for each in of_peer if (each.heading, each.name, each.unit) == key]
+        return replace(figure, bound="at most" if medians else "", limit=statistics.median(medians or [0]))
+
+    return [list(map(held, run)) for run in runs]
+
+
 def group(runs: list[list[Figure]]) -> list[list[Figure]]:
     """The same figure of each run. Rows that share a name within a run stay apart."""
     groups: dict[tuple[str, str, str, str, int], list[Figure]] = {}

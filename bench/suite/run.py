@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import table
-from records import Figure, as_json, group, read_records, summarise
+from records import Figure, as_json, group, hold_to_peer, read_records, summarise
 
 FORMAT_VERSION = 1
 
@@ -74,7 +74,7 @@ def describe_machine() -> dict[str, Any]:
 
 
 def report(benchmark: Benchmark, options: argparse.Namespace) -> list[Figure]:
-    groups = group(benchmark.runs)
+    groups = group(hold_to_peer(benchmark.runs))
     figures = [summarise(same) for same in groups]
     print(f"\n== {benchmark.name}\n\n{table.render(figures)}")
     document = {

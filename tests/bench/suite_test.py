@@ -19,7 +19,7 @@ done = len(counter.read_text()) if counter.exists() else 0
 counter.write_text("x" * (done + 1))
 with open(os.environ["NSGX_BENCH_RECORDS"], "a") as records:
     for name, limit, values in {rows!r}:
-        for field in ["Heading", name, "ms", "isolated", "at most", limit, *[values[done]] * 3]:
+        for field in ["Heading", name, "ms", {side!r}, {bound!r}, limit, *[values[done]] * 3]:
             records.write(str(field) + chr(0))
 sys.exit({status})
 """
@@ -36,10 +36,10 @@ class Suite(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
-    def stand_in(self, name, rows, status=0):
-        program = self.folder / name / f"bench_{name}"
-        program.parent.mkdir()
-        program.write_text(STAND_IN.format(python=sys.executable, rows=rows, status=status))
+    def stand_in(self, name, rows, status=0, side="isolated", bound="at most"):
+        program = self.folder / name / f"{'peer' if side == 'peer' else 'bench'}_{name}"
+        program.parent.mkdir(exist_ok=True)
+        program.write_text(STAND_IN.format(python=sys.executable, rows=rows, status=status, side=side, bound=bound))
         program.chmod(0o755)
 
     def figures(self, name):
@@ -59,6 +59,16 @@ class Suite(unittest.TestCase):
         self.assertEqual(seen, [(odd, 4, 2, 9, "met"), ("twin", 4, 2, 9, "within noise"), ("twin", 7, 6, 8, "missed")])
         self.assertIn("7.00 ±14%  at most 1: MISSED", result.stdout)
         self.assertIn("[3/3] known, run 3", result.stderr)
+
+    def test_a_target_can_be_what_the_other_sdk_takes(self):
+        self.stand_in("race", [("won", 0, [4, 4]), ("lost", 0, [9, 9])], bound="at most peer")
+        self.stand_in("race", [("won", 0, [5]), ("lost", 0, [7])], side="peer")
+        arguments = ["run.py", self.folder, "race", "--out", self.folder, "--runs", "1"]
+        script(*arguments, "--peer", "another")
+        targets = [figure["target"] for figure in self.figures("race") if figure["target"]]
+        self.assertEqual([(each["limit"], each["verdict"]) for each in targets], [(5, "met"), (7, "missed")])
+        script(*arguments)
+        self.assertEqual([figure["target"] for figure in self.figures("race")], [None, None])
 
     def test_a_failed_benchmark_fails_the_run_and_the_others_are_kept(self):
         self.stand_in("bad", [("row", 1, [1, 1, 1])], status=3)
