@@ -7,9 +7,11 @@ import tarfile
 import unittest
 from pathlib import Path
 
+import harness
 from harness import SDK, Case
 
 VERSION = os.environ["TEST_VERSION"]
+harness.PATIENCE = 200  # CPack is one long step
 
 
 @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "dpkg-dev is not installed")
@@ -43,6 +45,9 @@ class Packages(Case):
         unit = (usr / "lib/systemd/system/nestedsgx.service").read_text()
         self.assertIn("ExecStart=/usr/libexec/nestedsgx/nsgx-monitor --service", unit)
         self.assertTrue((usr / "lib/x86_64-linux-gnu/libsgx_urts.so.2").exists())
+        self.environment["PKG_CONFIG_PATH"] = str(usr / "lib/x86_64-linux-gnu/pkgconfig")
+        flags = self.output("pkg-config", "--variable=libdir", "libsgx_urts")
+        self.assertEqual(Path(flags.strip().replace("\\", "")).resolve(), usr / "lib/nestedsgx/lib64")
         self.assertTrue((usr / "share/man/man1/nsgx-verify-quote.1.gz").exists())
         self.assertIn(f"{usr}/lib/nestedsgx/libexec/nsgx-monitor", self.output(usr / "bin/nsgx", "info"))
 
