@@ -24,7 +24,8 @@ build_packages=(g++ cmake ninja-build pkg-config python3 musl-dev libc++-dev lib
     libbearssl-dev libssl-dev libcli11-dev libfmt-dev libpugixml-dev nlohmann-json3-dev libseccomp-dev libdw-dev
     libcurl4-openssl-dev libprotobuf-dev protobuf-compiler libsqlite3-dev libtss2-dev)
 test_packages=(libgtest-dev libgmock-dev make clang lld openssl python3-cryptography-vectors swtpm tpm2-tools)
-test_packages+=(autoconf curl strace)
+test_packages+=(autoconf curl strace gdb valgrind libclang-rt-dev)
+command -v perf >/dev/null || ! grep -qsx ID=debian /etc/os-release || test_packages+=(linux-perf)
 command -v go >/dev/null || test_packages+=(golang-go)
 command -v ld.gold >/dev/null || test_packages+=(binutils-gold)
 command -v systemd-socket-activate >/dev/null || test_packages+=(systemd)

@@ -105,6 +105,9 @@ CELL_NORETURN void cell_main(const int *files, uint64_t boot_address, uint64_t b
     take_signals(control);
     require(cell_enter_sandbox(control->id), "install its seccomp filter");
 
+    /* For debuggers and profilers. */
+    if (cell_has(NSGX_PLAN_DEBUG | NSGX_PLAN_SHARED))
+        control->mailbox->values[0] = control->id;
     const nsgx_cell_request started = {.kind = NSGX_CELL_STARTED};
     require(NSGX_SYSTEM(__NR_write, MONITOR, &started, sizeof started), "reach the monitor");
     cell_serve(control, cell_await_request(control));

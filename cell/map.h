@@ -17,6 +17,22 @@ static inline long nsgx_map(uint64_t address, uint64_t size, uint64_t protection
     return result < 0 ? result : 0;
 }
 
+/* perf takes names from a map in /tmp only for code in anonymous memory, so a debug enclave's is a copy. */
+static inline long nsgx_map_content(const nsgx_plan *plan, const nsgx_region *region, int pages_file) {
+    if (!(plan->flags & NSGX_PLAN_DEBUG) || !(region->protection & PROT_EXEC))
+        return nsgx_map(region->address, region->size, region->protection, NSGX_MAP_CONTENT, pages_file,
+                        region->file_offset);
+    long result = nsgx_map(region->address, region->size, PROT_READ | PROT_WRITE, NSGX_MAP_ZERO, -1, 0);
+    for (uint64_t done = 0; result >= 0 && done < region->size; done += result) {
+        result = NSGX_SYSTEM(__NR_pread64, pages_file, region->address + done, region->size - done,
+                             region->file_offset + done);
+        if (result == 0)
+            return -EIO;
+    }
+    return result < 0 ? result
+                      : NSGX_SYSTEM(__NR_mprotect, region->address, region->size, region->protection);
+}
+
 static inline long nsgx_map_regions(const nsgx_plan *plan, int pages_file) {
     enum {
         batch_capacity = 64
@@ -30,8 +46,7 @@ static inline long nsgx_map_regions(const nsgx_plan *plan, int pages_file) {
                 return size < 0 ? size : -EIO;
         }
         const nsgx_region *region = &batch[index % batch_capacity];
-        const long result = region->file_offset ? nsgx_map(region->address, region->size, region->protection,
-                                                           NSGX_MAP_CONTENT, pages_file, region->file_offset)
+        const long result = region->file_offset ? nsgx_map_content(plan, region, pages_file)
                                                 : nsgx_map(region->address, region->size, region->protection,
                                                            NSGX_MAP_ZERO, -1, 0);
         if (result < 0)

@@ -3,6 +3,7 @@
  * For an enclave that speaks the SDK's protocol, the cell also does what Intel's urts does after a fault:
  * it enters the enclave's handler and then resumes. The app never hears of a fault that was handled, and
  * has no say in when either happens. A raw enclave's loader does that itself. */
+#include "abi/debugger.h"
 #include "abi/entry.h"
 #include "abi/interrupts.h"
 #include "cell/cell.h"
@@ -130,6 +131,8 @@ void cell_crash(cell_thread *thread, uint32_t status, const nsgx_registers *regi
         *crash = (nsgx_crash){.registers = *registers, .fault = thread->fault};
         if (cause)
             crash->cause = *cause;
+        NSGX_SYSTEM(__NR_tgkill, cell_thread_of_home(cell_plan.control_home)->id, thread->id,
+                    CELL_INTERRUPT_SIGNAL, NSGX_DEBUGGER_CRASH, crash);
     }
     cell_serve(thread, cell_reply(thread, NSGX_REPLY_CRASH, status, true, 0));
 }

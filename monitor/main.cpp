@@ -3,6 +3,7 @@
 #include "monitor/monitor.hpp"
 #include "monitor/service/service.hpp"
 #include "support/error.hpp"
+#include "support/valgrind.hpp"
 
 #include <fcntl.h>
 
@@ -22,6 +23,9 @@ namespace {
     if (const char *required = std::getenv("NSGX_REQUIRE");
         required && std::string_view(required) == "service")
         monitor.refusal = "NSGX_REQUIRE is service, but this app's libsgx_urts is too old to use the service";
+    if (valgrind::is_running())
+        monitor.refusal =
+            "the monitor and its cells cannot run under Valgrind; add --trace-children-skip='*/nsgx-*'";
     if (chdir("/") != 0)
         fail_errno(SGX_ERROR_UNEXPECTED, "leave the app's folder");
     serve_session(monitor, Descriptor(NSGX_SESSION_FD),

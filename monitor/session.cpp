@@ -57,7 +57,7 @@ void serve_session(Monitor &monitor, const Descriptor &session, std::shared_ptr<
     // For an app in another container there is only the socket, which libsgx_urts closes in each child.
     const Descriptor process(client->pid == 0 ? -1
                                               : static_cast<int>(syscall(SYS_pidfd_open, client->pid, 0)));
-    if ((client->pid != 0 && !process) || !client->gone)
+    if ((client->pid != 0 && !process && monitor.refusal.empty()) || !client->gone)
         fail_errno(SGX_ERROR_UNEXPECTED, "watch the app");
 
     for (;;) {

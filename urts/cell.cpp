@@ -7,6 +7,7 @@
 #include "urts/settings.hpp"
 #include "urts/uncancellable.hpp"
 
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <csignal>
@@ -26,6 +27,16 @@ void map_or_fail(long result, std::string_view what) {
     errno = static_cast<int>(-result);
     if (result < 0)
         fail_errno(SGX_ERROR_MEMORY_MAP_FAILURE, what);
+}
+
+/// `claimed` is from the cell's own PID namespace, so here it may name another process.
+pid_t process_with_window(uint64_t claimed, const struct stat &window) {
+    struct stat found {};
+    const bool has_it =
+        claimed != 0 &&
+        stat(format("/proc/{}/fd/{}", claimed, NSGX_CELL_FD(NSGX_FILE_WINDOW)).c_str(), &found) == 0 &&
+        found.st_dev == window.st_dev && found.st_ino == window.st_ino;
+    return has_it ? static_cast<pid_t>(claimed) : 0;
 }
 
 } // namespace
@@ -58,10 +69,13 @@ Cell::Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request reques
     control_ = Port(nsgx_control_mailbox(&area));
     mailboxes_.push_back(&control_.mailbox());
 
+    struct stat window {};
+    fstat(files[shares_app_memory() ? NSGX_FILE_WINDOW : 1].get(), &window);
     if (flags_ & NSGX_PLAN_LENDING)
         lender_.emplace(std::move(files[1]), std::vector{placement_.range(), placement_.area_range()});
     backend_->start(provenance, target_info_, std::move(files));
     channel_->expect();
+    visible_process_ = process_with_window(NSGX_READ_ONCE(control_.mailbox().values[0]), window);
 }
 
 Cell::~Cell() {
@@ -239,6 +253,10 @@ Message Cell::run(Port &port, const Message &request, nsgx_registers *registers)
         lender_->before_entry(commander(&port));
     if (registers)
         port.mailbox().registers = *registers;
+    // The enclave may now overwrite whatever the app has left on this TCS's stack.
+    if (is_under_valgrind_ && request.kind == NSGX_REQUEST_ENTER)
+        valgrind::take_as_written(request.values[2],
+                                  reinterpret_cast<uint64_t>(&port.mailbox()) - request.values[2]);
 
     return follow(port, exchange(port, request, true), registers);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "abi/level.h"
+#include "support/valgrind.hpp"
 #include "urts/backend.hpp"
 #include "urts/lender.hpp"
 #include "urts/monitor_client.hpp"
@@ -26,9 +27,12 @@ public:
     const Placement &placement() const { return placement_; }
     const sgx_target_info_t &target_info() const { return target_info_; }
     nsgx_level level() const { return level_; }
+    uint32_t plan_flags() const { return flags_; }
+    /// The cell's id, or 0 unless this user may look into it.
+    pid_t visible_process() const { return visible_process_; }
     bool shares_app_memory() const { return (flags_ & NSGX_PLAN_SHARED) != 0; }
     bool confines_enclave() const { return (flags_ & (NSGX_PLAN_SHARED | NSGX_PLAN_LENDING)) == 0; }
-    bool allows_hot_calls() const { return backend_->allows_hot_calls(); }
+    bool allows_hot_calls() const { return backend_->allows_hot_calls() && !is_under_valgrind_; }
     uint64_t pages_lent() const { return lender_ ? lender_->pages_lent() : 0; }
     Mapping take_shared_heap() { return placement_.take_shared_heap(); }
 
@@ -76,6 +80,8 @@ private:
     Placement placement_;
     uint32_t flags_ = 0;
     bool stays_busy_;
+    bool is_under_valgrind_ = valgrind::is_running();
+    pid_t visible_process_ = 0;
     std::optional<MonitorChannel> channel_;
     std::unique_ptr<Backend> backend_;
     sgx_target_info_t target_info_{};

@@ -6,6 +6,7 @@
 #include "urts/cpu_features.hpp"
 #include "urts/interrupts.hpp"
 #include "urts/log.hpp"
+#include "urts/perf_map.hpp"
 #include "urts/uncancellable.hpp"
 
 #include <sys/mman.h>
@@ -89,6 +90,9 @@ Enclave::Enclave(const EnclaveSource &source)
     range_ = cell_->placement().range();
     shared_heap_ = kept_shared_heap_ = SharedHeap::make(cell_->take_shared_heap());
     make_slots(image);
+    if (perf_map_is_wanted())
+        write_perf_map(name_, image, *cell_);
+    listing_ = std::make_unique<DebuggerListing>(name_, image, *cell_);
     if (!debug_)
         file_ = {};
 }
@@ -178,6 +182,7 @@ void Enclave::destroy() {
             uninitialise();
             return SGX_SUCCESS;
         });
+    listing_->withdraw();
     cell_->stop(name_ + " was destroyed");
     if (counts_)
         counts_->tell_workers(SGX_USWITCHLESS_WORKER_EVENT_EXIT);
@@ -195,6 +200,7 @@ void Enclave::leave() {
     const Uncancellable whole;
     if (--stayers_ != 0)
         return;
+    listing_.reset();
     cell_.reset();
     kept_shared_heap_.reset();
     file_ = {};

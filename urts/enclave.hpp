@@ -4,6 +4,7 @@
 #include "image/image.hpp"
 #include "urts/call_counts.hpp"
 #include "urts/cell.hpp"
+#include "urts/debugger.hpp"
 #include "urts/services/services.hpp"
 #include "urts/settings.hpp"
 #include "urts/shared_heap.hpp"
@@ -60,7 +61,10 @@ public:
     Cell &cell() { return *cell_; }
     void prepare_slot(Slot &slot);
     /// Enters, and serves OCALLs until the enclave returns.
-    sgx_status_t call(Slot &slot, int entry, const OcallTable *table, uint64_t argument);
+    sgx_status_t call(Slot &slot, int entry, const OcallTable *table, uint64_t argument) {
+        return debug_ ? run_marked_call(slot, entry, table, argument)
+                      : run_call(slot, entry, table, argument);
+    }
 
     /// Throws the Error that calls get once the enclave has crashed, been destroyed, or been left behind by
     /// fork.
@@ -76,6 +80,8 @@ private:
     void make_slots(const Image &image);
     Slot *make_dynamic_slot();
     [[noreturn]] void fail_out_of_slots();
+    sgx_status_t run_call(Slot &slot, int entry, const OcallTable *table, uint64_t argument);
+    sgx_status_t run_marked_call(Slot &slot, int entry, const OcallTable *table, uint64_t argument);
     sgx_status_t serve_ocall(Slot &slot, const Message &reply, const OcallTable *table);
     sgx_status_t serve_own_ocall(Slot &slot, int index, void *ms);
     Message enter(Slot &slot, int entry, uint64_t argument);
@@ -101,7 +107,8 @@ private:
     HotCalls hot_calls_;
     std::vector<Protection> protections_;
 
-    std::unique_ptr<Cell> cell_; ///< until the enclave is closed and the last call has left
+    std::unique_ptr<Cell> cell_;               ///< until the enclave is closed and the last call has left
+    std::unique_ptr<DebuggerListing> listing_; ///< for as long as the cell
     sgx_target_info_t target_info_{};
     sgx_misc_attribute_t attributes_{};
     nsgx_level level_{};

@@ -73,7 +73,11 @@ template <typename Step>
     }
 }
 
-sgx_status_t Enclave::call(Slot &slot, int entry, const OcallTable *table, uint64_t argument) {
+sgx_status_t Enclave::run_marked_call(Slot &slot, int entry, const OcallTable *table, uint64_t argument) {
+    return listing_->mark_call(slot.index, [&] { return run_call(slot, entry, table, argument); });
+}
+
+sgx_status_t Enclave::run_call(Slot &slot, int entry, const OcallTable *table, uint64_t argument) {
     // Entries that the app did not ask for, such as destructors, make their OCALLs through the first table.
     if (const OcallTable *first = first_table_.load(std::memory_order_relaxed); !table)
         table = first;
@@ -159,6 +163,7 @@ sgx_status_t Enclave::end_by_crash(Slot &slot, const Message &reply) {
             log(Audience::everyone, describe_crash(name_, file_.bytes(), *cell_, slot.tcs_address, crash));
             return SGX_SUCCESS;
         });
+    listing_->withdraw();
     // Other threads may be waiting for a lock that this one held.
     cell_->stop(name_ + " has crashed");
     wake_sleepers();

@@ -3,6 +3,7 @@
 
 #include "cell/system.h"
 #include "support/error.hpp"
+#include "support/valgrind.hpp"
 
 #include <fcntl.h>
 #include <linux/audit.h>
@@ -10,6 +11,7 @@
 #include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <sched.h>
+#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -105,6 +107,36 @@ std::vector<char *> pointers_to(const std::vector<std::string> &strings) {
     return pointers;
 }
 
+/// Valgrind knows no clone but those of threads, fork and vfork. So there the program is an ordinary child.
+pid_t spawn_without_keeper(const Launch &launch) {
+    std::vector<Descriptor> copies;
+    posix_spawn_file_actions_t actions;
+    int error = posix_spawn_file_actions_init(&actions);
+    for (int index = 0; index < launch.file_count && error == 0; index++) {
+        copies.emplace_back(fcntl(launch.files[index], F_DUPFD_CLOEXEC, first_file + launch.file_count));
+        error = posix_spawn_file_actions_adddup2(&actions, copies.back().get(), first_file + index);
+    }
+    // Standard error stays, for a Valgrind that follows children.
+    for (int standard = 0; standard < STDERR_FILENO && error == 0; standard++)
+        error = posix_spawn_file_actions_addclose(&actions, standard);
+    if (error == 0)
+        error = posix_spawn_file_actions_addclosefrom_np(&actions, first_file + launch.file_count);
+
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    pid_t child = 0;
+    if (error == 0)
+        error =
+            posix_spawn(&child, launch.command[0], &actions, &attributes, launch.command, launch.environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    errno = error;
+    if (error != 0)
+        fail_errno(SGX_ERROR_NO_DEVICE, std::string("start ") + launch.command[0]);
+    return child;
+}
+
 } // namespace
 
 HiddenChild::HiddenChild(int (*body)(void *), void *argument, const Mapping &stack, int *exit_word) {
@@ -144,6 +176,10 @@ Keeper::Keeper(const std::vector<std::string> &command, const std::vector<std::s
                                                   1};
     std::copy(files.begin(), files.end(), launch.files);
 
+    if (valgrind::is_running()) {
+        ordinary_child_ = spawn_without_keeper(launch);
+        return;
+    }
     child_ = HiddenChild(keep, &launch, stacks_, &launch.is_starting);
     while (__atomic_load_n(&launch.is_starting, __ATOMIC_ACQUIRE))
         NSGX_SYSTEM(__NR_futex, &launch.is_starting, FUTEX_WAIT, 1);
@@ -151,6 +187,11 @@ Keeper::Keeper(const std::vector<std::string> &command, const std::vector<std::s
         errno = static_cast<int>(-launch.error);
         fail_errno(SGX_ERROR_NO_DEVICE, "start " + command.front());
     }
+}
+
+Keeper::~Keeper() {
+    if (ordinary_child_ != 0)
+        TEMP_FAILURE_RETRY(waitpid(ordinary_child_, nullptr, 0));
 }
 
 } // namespace nsgx

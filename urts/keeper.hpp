@@ -33,10 +33,13 @@ public:
     /// The program gets `files` as descriptors 3, 4... and no others. Throws Error if it cannot start.
     Keeper(const std::vector<std::string> &command, const std::vector<std::string> &environment,
            const std::vector<int> &files);
+    Keeper(const Keeper &) = delete;
+    ~Keeper();
 
 private:
     Mapping stacks_;
-    HiddenChild child_; ///< ends after the program and all its children
+    HiddenChild child_;        ///< ends after the program and all its children
+    pid_t ordinary_child_ = 0; ///< the program, under Valgrind
 };
 
 } // namespace nsgx

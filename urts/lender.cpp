@@ -1,5 +1,6 @@
 #include "urts/lender.hpp"
 
+#include "support/valgrind.hpp"
 #include "urts/log.hpp"
 #include "urts/placement.hpp"
 
@@ -112,6 +113,7 @@ bool Lender::lend(uint64_t address, bool write, const Commander &cell) {
     }
 
     nsgx_range pages{address, size_to_lend(address, write)};
+    const valgrind::Unjudged whole_pages;
     while (write && !app_can_write(pages)) {
         if (pages.size == page_size)
             return false;
@@ -181,11 +183,16 @@ void Lender::recall_cold(const Commander &cell) {
 
 /// Carries the enclave's writes to the app. Returns whether there were any.
 bool Lender::write_back(bool cold_only) {
+    const valgrind::Unjudged whole_pages;
     std::vector<Loans::iterator> written;
-    for (auto loan = loans_.begin(); loan != loans_.end(); ++loan)
-        if (loan->second.twin && !(cold_only && loan->second.crossings_left != 0) &&
-            loan->second.twin->agreed != window_.page(loan->second.offset))
+    for (auto loan = loans_.begin(); loan != loans_.end(); ++loan) {
+        if (!loan->second.twin || (cold_only && loan->second.crossings_left != 0))
+            continue;
+        // All of the page, since a write of the value that a byte already had leaves no trace.
+        valgrind::take_as_written(loan->first, page_size);
+        if (loan->second.twin->agreed != window_.page(loan->second.offset))
             written.push_back(loan);
+    }
 
     for (size_t first = 0, end = 0; first < written.size(); first = end) {
         for (end = first + 1;
@@ -223,6 +230,9 @@ void Lender::bring_in_page(Loans::iterator loan, const PageWords &content) {
         return refresh_page(content, window_.page(state.offset));
 
     const MergeOutcome outcome = merge_page(content, state.twin->agreed, window_.page(state.offset));
+    // Or what the app had left undefined would taint the enclave's later writes.
+    valgrind::take_as_written(reinterpret_cast<uint64_t>(&state.twin->agreed), page_size);
+    valgrind::take_as_written(reinterpret_cast<uint64_t>(&window_.page(state.offset)), page_size);
     if (outcome.conflict >= 0)
         note_conflict(address + outcome.conflict);
     for (size_t part = 0; part < outcome.carried.size(); part++) {
@@ -238,6 +248,7 @@ void Lender::bring_in_page(Loans::iterator loan, const PageWords &content) {
 /// Carries the app's writes to the enclave. A page that the app can no longer use as it was lent turns cold,
 /// to be recalled.
 void Lender::bring_in() {
+    const valgrind::Unjudged whole_pages;
     std::vector<uint64_t> addresses;
     for (auto loan = loans_.begin(); loan != loans_.end(); ++loan)
         if (holds_this_frame(loan->first))

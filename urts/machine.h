@@ -1,6 +1,8 @@
 /* Whether this machine can run a cell. In C, for libsgx_capable. */
 #pragma once
 
+#include "support/valgrind_requests.h"
+
 #include <asm/hwcap2.h>
 #include <stddef.h>
 #include <sys/auxv.h>
@@ -14,7 +16,8 @@ static inline const char *nsgx_machine_problem(void) {
         return "NestedSGX needs Linux 5.14 or newer";
     if (prctl(PR_GET_SECCOMP) < 0)
         return "NestedSGX needs a kernel with seccomp";
-    if (!(getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE))
+    /* Valgrind hides them from the app, but does not run the cell. */
+    if (!(getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) && !nsgx_ask_valgrind(NSGX_RUNNING_ON_VALGRIND, 0, 0))
         return "NestedSGX needs the FSGSBASE instructions, which this processor lacks or the kernel's "
                "nofsgsbase "
                "option turns off";

@@ -1,6 +1,7 @@
 #include "urts/placement.hpp"
 
 #include "support/error.hpp"
+#include "support/valgrind.hpp"
 
 #include <sys/mman.h>
 
@@ -14,6 +15,8 @@ namespace {
 constexpr uint64_t largest_slot = 4ULL << 30;
 constexpr uint64_t smallest_slot = 1 << 20;
 constexpr uint64_t slots_budget = 32ULL << 30;
+/// Valgrind has few addresses to give, and its search for leaks touches every page.
+constexpr uint64_t valgrind_slots_budget = 128 << 20;
 
 } // namespace
 
@@ -29,10 +32,13 @@ Placement::Placement(nsgx_range image, nsgx_range range)
 
 void Placement::reserve_area(uint64_t slot_count) {
     area_.slot_count = slot_count;
-    area_.slot_size = std::clamp(std::bit_floor(slots_budget / std::max<uint64_t>(slot_count, 1)),
-                                 smallest_slot, largest_slot);
+    const bool is_tight = valgrind::is_running();
+    area_.slot_size = std::clamp(
+        std::bit_floor((is_tight ? valgrind_slots_budget : slots_budget) / std::max<uint64_t>(slot_count, 1)),
+        smallest_slot, largest_slot);
     for (;; area_.slot_size /= 4) {
-        area_.shared_heap_size = std::min(4 * largest_slot, std::bit_ceil(slot_count) * area_.slot_size * 4);
+        area_.shared_heap_size = std::min(is_tight ? valgrind_slots_budget / 2 : 4 * largest_slot,
+                                          std::bit_ceil(slot_count) * area_.slot_size * 4);
         try {
             area_mapping_ = Mapping::reserve(nsgx_area_end(&area_), NSGX_CELL_CODE_SIZE,
                                              "reserve addresses for the marshalling buffer (see ulimit -v)");

@@ -3,6 +3,7 @@
 #include "abi/driver.h"
 #include "abi/launch.h"
 #include "support/error.hpp"
+#include "support/valgrind.hpp"
 #include "urts/machine.h"
 
 #include <dlfcn.h>
@@ -71,6 +72,11 @@ uint32_t mode_flags() {
         return host_memory == "none" ? 0 : NSGX_PLAN_LENDING;
     if (host_memory == "none")
         fail(SGX_ERROR_NO_DEVICE, "NSGX_HOST_MEMORY=none cannot hold under NSGX_MODE={}", mode);
+    if (valgrind::is_running())
+        fail(SGX_ERROR_NO_DEVICE,
+             "NSGX_MODE={} cannot work under Valgrind, which cannot start a process in the app's memory; use "
+             "isolated",
+             mode);
     return NSGX_PLAN_SHARED | (mode == "device" ? NSGX_PLAN_DEVICE : 0);
 }
 
@@ -93,6 +99,10 @@ HotCalls hot_calls() {
 
 bool statistics_are_wanted() {
     return on_or_off("NSGX_STATS").value_or(false);
+}
+
+bool perf_map_is_wanted() {
+    return on_or_off("NSGX_PERF").value_or(false);
 }
 
 void check_machine() {
@@ -127,7 +137,7 @@ std::vector<std::string> monitor_environment() {
         const std::string_view setting = *entry;
         const bool is_the_apps = setting.starts_with("NSGX_MODE=") || setting.starts_with("NSGX_LOG=") ||
                                  setting.starts_with("NSGX_WAIT=") || setting.starts_with("NSGX_HOTCALLS=") ||
-                                 setting.starts_with("NSGX_STATS=") ||
+                                 setting.starts_with("NSGX_STATS=") || setting.starts_with("NSGX_PERF=") ||
                                  setting.starts_with("NSGX_HOST_MEMORY=") ||
                                  setting.starts_with("NSGX_VERIFY_POLICY=");
         if ((setting.starts_with("NSGX_") && !is_the_apps) || setting.starts_with("HOME=") ||

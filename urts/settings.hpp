@@ -22,9 +22,10 @@ enum class HotCalls {
     with_profiles ///< and those that profiles list
 };
 
-/// NSGX_HOTCALLS and NSGX_STATS. Both throw Error for a value that they do not know.
+/// NSGX_HOTCALLS, NSGX_STATS and NSGX_PERF. They throw Error for a value that they do not know.
 HotCalls hot_calls();
 bool statistics_are_wanted();
+bool perf_map_is_wanted();
 
 /// Throws Error if this kernel or processor cannot run a cell.
 void check_machine();

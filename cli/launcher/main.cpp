@@ -64,7 +64,8 @@ int run(const char *path, char **arguments) {
 } // namespace
 } // namespace nsgx
 
-int main(int argc, char **argv) {
+/// Linked as main under another name, so that a debugger's `break main` means the program's.
+extern "C" int __wrap_main(int argc, char **argv) {
     if (argc < 3) {
         std::fputs("nsgx-run is started by `nsgx run`, and by programs from nsgx-cc\n", stderr);
         return 2;

@@ -1,0 +1,135 @@
+"""Follows an app's enclaves as they come and go, with their cells and symbols."""
+
+import os
+import tempfile
+from dataclasses import dataclass, field
+
+import gdb  # type: ignore[import]
+
+from . import records, shim
+
+
+@dataclass
+class Followed:
+    enclave: records.Enclave
+    app: int
+    state: int
+    problem: str = ""
+    symbol_file: str = ""
+    was_mapped: bool = False
+    # For frames.py. By TCS and then by call number: the stack pointer with which that call entered.
+    entries: dict[int, dict[int, int]] = field(default_factory=dict)
+
+
+followed: list[Followed] = []
+# Removed when gdb ends.
+scratch = tempfile.TemporaryDirectory(prefix="sgx-gdb-")
+
+
+def debugged() -> list[Followed]:
+    """Those of the selected inferior that can be debugged."""
+    app = gdb.selected_inferior().pid
+    return [each for each in followed if each.app == app and not each.problem]
+
+
+def quoted(word: str) -> str:
+    return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def mapping_of(each: Followed) -> str:
+    """A link to the signed file, for as long as the app has it mapped."""
+    file = each.enclave.file
+    return f"/proc/{each.app}/map_files/{file.start:x}-{file.stop + -file.stop % 4096:x}"
+
+
+def symbol_file_of(each: Followed) -> str:
+    """The signed file, or a copy if it came from a buffer, is gone, or has a name that no command can hold."""
+    file = each.enclave.file
+    try:
+        path = os.readlink(mapping_of(each))
+    except OSError:
+        path = ""
+    if path.isprintable() and os.path.isfile(path):
+        return path
+    path = os.path.join(scratch.name, f"enclave-{each.enclave.process}.so")
+    with open(path, "wb") as copy:
+        copy.write(gdb.selected_inferior().read_memory(file.start, len(file)))
+    return path
+
+
+def take_cell(each: Followed) -> str:
+    """Returns why the enclave cannot be debugged, if it cannot."""
+    flags = each.enclave.plan_flags
+    if flags & records.PLAN_DEVICE:
+        return "NSGX_MODE=device runs it behind the driver"
+    try:
+        # Even a release enclave in shared mode, whose threads gdb sees anyway: their traps must not stop it.
+        if each.enclave.process:
+            shim.add_cell(each.app, each.enclave)
+    except OSError as error:
+        return f"cannot trace its process, {each.enclave.process}: {error.strerror}"
+    if not flags & records.PLAN_DEBUG:
+        return "it is a release enclave. Create it with the debug flag, or link a program with --nsgx-debug"
+    if not each.enclave.process:
+        return "another user runs it. Set NSGX_MONITOR=on-demand"
+    return ""
+
+
+def follow(each: Followed) -> None:
+    followed.append(each)
+    each.problem = take_cell(each)
+    if each.problem:
+        gdb.write(f"sgx-gdb: cannot debug {each.enclave.name!r}: {each.problem}.\n", gdb.STDERR)
+        return
+    each.symbol_file, each.was_mapped = symbol_file_of(each), os.path.lexists(mapping_of(each))
+    command = f"add-symbol-file -o {each.enclave.image.start:#x} -- {quoted(each.symbol_file)}"
+    gdb.execute(f"with confirm off -- {command}", to_string=True)
+
+
+def drop(each: Followed) -> None:
+    followed.remove(each)
+    if each.symbol_file:
+        gdb.execute(f"with confirm off -- remove-symbol-file -a {each.enclave.entry.start:#x}", to_string=True)
+        if os.path.dirname(each.symbol_file) == scratch.name:
+            os.unlink(each.symbol_file)
+    shim.remove_cell(each.enclave)
+
+
+def refresh(state: int) -> None:
+    """`state` is the address of an nsgx_debugger_state. An app may hold several copies of libsgx_urts."""
+    app = gdb.selected_inferior().pid
+    present = {(enclave.image, enclave.process): enclave for enclave in records.enclaves_at(state)}
+    for each in [each for each in followed if (each.app, each.state) == (app, state)]:
+        if not present.pop((each.enclave.image, each.enclave.process), None):
+            drop(each)
+    for enclave in reversed(present.values()):
+        follow(Followed(enclave, app, state))
+
+
+def drop_orphans() -> None:
+    """Those of apps that have ended, been let go or executed another program."""
+    apps = {inferior.pid for inferior in gdb.inferiors()}
+    for each in list(followed):
+        if each.app not in apps or (each.was_mapped and not os.path.lexists(mapping_of(each))):
+            drop(each)
+
+
+def name_threads() -> None:
+    names = {}
+    for each in debugged():
+        for number in shim.threads_of(each.enclave):
+            role = "cell of" if number == each.enclave.process else "in"
+            names[number] = f"{role} {os.path.basename(each.enclave.name)}".encode(errors="replace").decode()
+    for thread in gdb.selected_inferior().threads():
+        if thread.ptid[1] in names:
+            thread.name = names[thread.ptid[1]]
+
+
+class Notice(gdb.Breakpoint):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("nsgx_debugger_notice", internal=True)
+        self.silent = True
+
+    def stop(self) -> bool:
+        refresh(int(gdb.newest_frame().read_register("rdi")))
+        return False

@@ -1,0 +1,93 @@
+"""Reads what libsgx_urts keeps for a debugger. abi/debugger.h defines it."""
+
+import os
+import struct
+from typing import Iterator, NamedTuple
+
+import gdb  # type: ignore[import]
+
+VERSION = 1
+PLAN_DEBUG, PLAN_SHARED, PLAN_DEVICE = 0x01, 0x02, 0x80
+TCS_RECORD_WORDS = 8
+PT_TLS = 7
+
+
+def read_words(address: int, count: int) -> tuple[int, ...]:
+    return struct.unpack(f"<{count}Q", gdb.selected_inferior().read_memory(address, 8 * count))
+
+
+def read_text(address: int) -> str:
+    text = b""
+    while b"\0" not in text:
+        text += gdb.selected_inferior().read_memory(address + len(text), 64 - (address + len(text)) % 64).tobytes()
+    return os.fsdecode(text.partition(b"\0")[0])
+
+
+class Call(NamedTuple):
+    outer: int
+    tcs_address: int
+    number: int
+    frame: int
+
+    @staticmethod
+    def at(address: int) -> "Call":
+        return Call(*read_words(address, 4))
+
+
+class App(NamedTuple):
+    version: int
+    first: int
+    marker: int
+    bridge: int
+
+
+class Enclave(NamedTuple):
+    app: App
+    name: str
+    plan_flags: int
+    process: int
+    image: range
+    cell: range
+    file: range
+    entry: range
+    tcs_count: int
+    tcs_records: int
+
+    def threads(self) -> dict[int, int]:
+        """For each TCS's address, that of the innermost call on it, or 0."""
+        words = read_words(self.tcs_records, self.tcs_count * TCS_RECORD_WORDS)
+        return dict(zip(words[0::TCS_RECORD_WORDS], words[1::TCS_RECORD_WORDS]))
+
+    @property
+    def thread_local_size(self) -> int:
+        """How far below FS the variables begin, by the ELF file's program headers."""
+        if not self.file:
+            return 0
+        memory = gdb.selected_inferior().read_memory
+        table, entry_size, count = struct.unpack("<32xQ14xHH", memory(self.file.start, 58))
+        for index in range(count):
+            kind, size, alignment = struct.unpack("<I36xQQ", memory(self.file.start + table + index * entry_size, 56))
+            if kind == PT_TLS:
+                return int(size + -size % max(alignment, 1))
+        return 0
+
+    def calls_on(self, tcs_address: int) -> list[Call]:
+        """The innermost first."""
+        calls: list[Call] = []
+        address = self.threads()[tcs_address]
+        while address and (not calls or Call.at(address).number < calls[-1].number):
+            calls.append(Call.at(address))
+            address = calls[-1].outer
+        return calls
+
+
+def enclaves_at(state: int) -> Iterator[Enclave]:
+    app = App(*read_words(state, 4))
+    if app.version != VERSION:
+        raise gdb.GdbError("sgx-gdb: the app's libsgx_urts is of another release; use the sgx-gdb of that one")
+    address, seen = app.first, set()
+    while address and address not in seen:
+        seen.add(address)
+        address, name, flags, process, *bounds, tcs_count, tcs_records = read_words(address, 14)
+        image, cell, file, entry = (range(start, start + size) for start, size in zip(bounds[0::2], bounds[1::2]))
+        yield Enclave(app, read_text(name), flags, process, image, cell, file, entry, tcs_count, tcs_records)

@@ -1,0 +1,73 @@
+/* gdb reads and writes a process through /proc/PID/task/TID/mem. */
+#undef _FORTIFY_SOURCE /* which would define pread64 */
+#include "debugger/ptrace/shim.h"
+
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* libthread_db, through which gdb lists threads and finds their variables, knows only glibc's thread blocks.
+ * So each cell thread gets an imaginary one, where no process can have memory. */
+#define BLOCKS (0xceULL << 48)
+#define BLOCK_SIZE 0x10000ULL
+#define BLOCKS_SIZE (BLOCK_SIZE << 32)
+
+uint64_t shim_thread_pointer(pid_t id) {
+    return BLOCKS + id * BLOCK_SIZE;
+}
+
+/* All zero but for its vector of modules' variables. gdb looks for those of an added file in module 1. */
+static ssize_t read_thread_block(uint8_t *buffer, size_t size, uint64_t address) {
+    const pid_t id = (pid_t)((address - BLOCKS) / BLOCK_SIZE);
+    uint64_t variables = 0;
+    SHIM_PTRACE(PTRACE_PEEKUSER, id, offsetof(struct user_regs_struct, fs_base), &variables);
+    for (const shim_cell *cell = shim_cells; cell; cell = cell->next)
+        if (cell->process == shim_thread_of(id)->process)
+            variables -= cell->thread_local_size;
+
+    const uint64_t self = shim_thread_pointer(id), vector = self + 32, newest_generation = INT64_MAX;
+    const uint64_t block[] = {self, vector, self, 0, newest_generation, 0, variables};
+    const uint64_t offset = address - self;
+    memset(buffer, 0, size);
+    if (offset < sizeof block)
+        memcpy(buffer, (const uint8_t *)block + offset,
+               size < sizeof block - offset ? size : sizeof block - offset);
+    return (ssize_t)size;
+}
+
+/* Not that of a forked child, from which gdb removes the breakpoints that it takes to be there. */
+static bool is_memory_of(int file, pid_t app) {
+    char link[64], path[128] = "", folder[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    const int folder_size = snprintf(folder, sizeof folder, "/proc/%d/", app);
+    return readlink(link, path, sizeof path - 1) > 0 && strncmp(path, folder, folder_size) == 0 &&
+           strcmp(strrchr(path, '/'), "/mem") == 0;
+}
+
+static ssize_t transfer(long call, int file, uintptr_t buffer, size_t size, uint64_t address) {
+    for (const shim_cell *cell = gettid() == getpid() ? shim_cells : NULL; cell; cell = cell->next) {
+        for (int index = 0; index < 2 && cell->memory >= 0; index++) {
+            const uint64_t offset = address - cell->ranges[index].address, end = cell->ranges[index].size;
+            if (offset >= end || !is_memory_of(file, cell->app))
+                continue;
+            const ssize_t count =
+                syscall(call, cell->memory, buffer, size < end - offset ? size : end - offset, address);
+            /* Once the cell has ended, the app's empty reservation takes what gdb does with its breakpoints.
+             */
+            if (count != 0)
+                return count;
+        }
+    }
+    return syscall(call, file, buffer, size, address);
+}
+
+SHIM_EXPORT ssize_t pread64(int file, void *buffer, size_t size, off64_t offset) {
+    if ((uint64_t)offset - BLOCKS < BLOCKS_SIZE)
+        return read_thread_block(buffer, size, offset);
+    return transfer(__NR_pread64, file, (uintptr_t)buffer, size, offset);
+}
+
+SHIM_EXPORT ssize_t pwrite64(int file, const void *buffer, size_t size, off64_t offset) {
+    return transfer(__NR_pwrite64, file, (uintptr_t)buffer, size, offset);
+}

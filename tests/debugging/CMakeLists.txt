@@ -1,0 +1,16 @@
+# Other people's tools on an app and its enclave: gdb, perf, the sanitizers and Valgrind.
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+add_compile_options(-O0 -g2)
+nsgx_add_enclave(subject EDL subject.edl SOURCES enclave.c)
+add_executable(subject_app app.c)
+nsgx_link_enclave(subject_app subject)
+nsgx_add_program(subject_program SOURCES program.c DEBUG KEY "${PROJECT_SOURCE_DIR}/data/sealing/signing-key.pem")
+
+set(environment "TEST_SDK=${NestedSGX_SDK_DIR}" "TEST_PROGRAMS=${CMAKE_CURRENT_BINARY_DIR}"
+    "PYTHONPATH=${PROJECT_SOURCE_DIR}/programs")
+foreach(part IN ITEMS gdb perf checkers complaints)
+    add_test(NAME Debugging.${part} COMMAND Python3::Interpreter -B -m unittest --verbose test_${part}
+        WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+    set_tests_properties(Debugging.${part} PROPERTIES TIMEOUT 240 ENVIRONMENT "${environment}")
+endforeach()
