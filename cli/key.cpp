@@ -1,6 +1,7 @@
 // nsgx key. It works on the root key's file and asks no monitor, so only the file's owner can use it.
 #include "cli/commands.hpp"
 #include "monitor/key_export.hpp"
+#include "support/encoding.hpp"
 #include "support/error.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
@@ -82,7 +83,7 @@ void check_owner(const std::string &folder) {
 void import_key(const Arguments &given, const std::string &folder) {
     const RootKey key = open_exported_key(given.file, given.private_key);
     const std::string fingerprint = fingerprint_of(key), path = root_key_path(folder);
-    if (!given.fingerprint.empty() && given.fingerprint != fingerprint)
+    if (!given.fingerprint.empty() && decode_hex(given.fingerprint) != decode_hex(fingerprint))
         fail(refused, "{} holds the root key {}, not {}", given.file, fingerprint, given.fingerprint);
     if (!store_root_key(folder, key) && read_root_key(folder) != key)
         fail(refused,

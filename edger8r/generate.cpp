@@ -6,7 +6,7 @@
 #include "edger8r/hot_list.hpp"
 #include "edger8r/lexer.hpp"
 #include "edger8r/rust.hpp"
-#include "support/file.hpp"
+#include "support/draft.hpp"
 #include "support/text.hpp"
 
 #include <filesystem>
@@ -51,14 +51,13 @@ std::string rule_for(const std::vector<OutputFile> &files, std::vector<std::stri
     return dependency_rule(targets, sources);
 }
 
-void write_file(const OutputFile &file) {
-    const fs::path folder = fs::path(file.path).parent_path();
+void make_folder_for(const std::string &path) {
+    const fs::path folder = fs::path(path).parent_path();
     std::error_code error;
     if (!folder.empty())
         fs::create_directories(folder, error);
     if (error)
         fail(SGX_ERROR_INVALID_PARAMETER, "cannot make the folder {}: {}", folder.string(), error.message());
-    replace_file(file.path, as_bytes(file.text));
 }
 
 } // namespace
@@ -95,16 +94,12 @@ Output generate(const Options &options) {
 }
 
 void write_files(const std::vector<OutputFile> &files) {
-    size_t written = 0;
-    try {
-        for (; written < files.size(); ++written)
-            write_file(files[written]);
-    } catch (const Error &) {
-        std::error_code ignored;
-        for (size_t index = 0; index < written; ++index)
-            fs::remove(files[index].path, ignored);
-        throw;
+    std::vector<std::pair<std::string, ByteView>> contents;
+    for (const OutputFile &file : files) {
+        make_folder_for(file.path);
+        contents.emplace_back(file.path, as_bytes(file.text));
     }
+    replace_files(contents);
 }
 
 } // namespace nsgx::edl

@@ -32,7 +32,7 @@ struct Output {
 /// Everything that the options ask for, in memory, so that a fault in any input leaves the disk as it was.
 Output generate(const Options &options);
 
-/// Writes the files, making their folders. If one cannot be written, removes those that it wrote.
+/// Writes the files, making their folders. If one cannot be written, none is.
 void write_files(const std::vector<OutputFile> &files);
 
 } // namespace nsgx::edl

@@ -1,8 +1,7 @@
 #include "edger8r/hot_list.hpp"
 
 #include "edger8r/limits.hpp"
-#include "support/file.hpp"
-#include "support/text.hpp"
+#include "support/text_file.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -47,19 +46,10 @@ public:
 
     /// A list that was only found beside an EDL file may name what an import left out.
     void read(const std::string &path, bool was_named) {
-        const Bytes bytes = read_file(path, max_source_size);
-        std::string_view text = as_text(bytes);
-        if (text.starts_with("\xef\xbb\xbf"))
-            text.remove_prefix(3);
         where_ = {std::make_shared<const std::string>(path), 0, 1};
         is_profile_ = false;
         must_exist_ = was_named;
-        // A lone CR ends a line too, or one comment would swallow the file.
-        std::string content(text);
-        for (size_t at = 0; at < content.size(); at++)
-            if (content[at] == '\r' && content[at + 1] != '\n')
-                content[at] = '\n';
-        std::istringstream lines(content);
+        std::istringstream lines(read_text_file(path, max_source_size));
         for (std::string line; std::getline(lines, line);) {
             where_.line++;
             std::istringstream stream(line.substr(0, line.find('#')));

@@ -23,6 +23,9 @@ void append_new(std::vector<std::string> &list, const std::vector<std::string> &
     for (const std::string &item : more) {
         if (std::ranges::find(list, item) == list.end())
             list.push_back(item);
+        if (list.size() > max_list_length)
+            fail(SGX_ERROR_INVALID_PARAMETER, "with '{}', more than {} files are included or imported", item,
+                 max_list_length);
     }
 }
 
@@ -63,6 +66,8 @@ public:
 
     Interface read(const std::string &name) {
         const std::optional<fs::path> path = find_file(name, folders_);
+        if (std::error_code ignored; !path && fs::is_directory(name, ignored))
+            fail(SGX_ERROR_INVALID_PARAMETER, "'{}' is a folder, not an EDL file", name);
         if (!path)
             fail(SGX_ERROR_INVALID_PARAMETER, "cannot find the file '{}' in: {}", name, join(folders_, ", "));
         const File &root = load(*path);
@@ -81,7 +86,8 @@ private:
     };
 
     const File &load(const fs::path &path) {
-        const std::string resolved = fs::canonical(path);
+        // A pipe has no place in any folder.
+        const std::string resolved = fs::is_fifo(path) ? path : fs::canonical(path);
         if (const auto known = files_.find(resolved); known != files_.end())
             return known->second;
 
@@ -110,6 +116,8 @@ private:
                     join(folders, ", "));
         if (open_files_.size() > max_nesting)
             fail_at(import.where, "imports are nested more than {} deep", max_nesting);
+        if (++imports_followed_ > max_imports_followed)
+            fail_at(import.where, "more than {} imports have to be followed", max_imports_followed);
 
         const File &file = load(*path);
         std::string cycle;
@@ -168,6 +176,7 @@ private:
     std::vector<std::string> folders_;
     std::map<std::string, File> files_; ///< by resolved path
     std::vector<const File *> open_files_;
+    size_t imports_followed_ = 0;
     std::map<std::pair<const File *, Selection>, Names> visits_;
     Merger<Function> functions_;
     Merger<Definition> definitions_;

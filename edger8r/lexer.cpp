@@ -6,12 +6,7 @@
 namespace nsgx::edl {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view line_ends = "\r\n";
-
-std::string_view without_mark(std::string_view text) {
-    return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
-}
 
 bool is_continuation_byte(char byte) {
     return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
@@ -60,12 +55,9 @@ std::string take_escaped(std::string_view &text) {
 class Lexer {
 public:
     Lexer(std::string_view text, const std::string &path, bool is_preprocessed)
-        : rest_(without_mark(text)), where_{std::make_shared<const std::string>(path)},
-          is_preprocessed_(is_preprocessed) {}
+        : rest_(text), where_{std::make_shared<const std::string>(path)}, is_preprocessed_(is_preprocessed) {}
 
     TokenList run() {
-        if (rest_.starts_with("\xFF\xFE") || rest_.starts_with("\xFE\xFF"))
-            fail_at(where_, "the file is in UTF-16; save it as UTF-8");
         while (!rest_.empty())
             step();
         list_.tokens.push_back({TokenKind::End, "", where_});
@@ -164,7 +156,7 @@ std::vector<std::string_view> split_lines(std::string_view text) {
 /// The preprocessor keeps lines but not spacing, so walk each source line beside its tokens. Where they
 /// part, at a macro, tokens take the macro's column until the text after it comes up.
 void restore_columns(std::vector<Token> &tokens, std::string_view source, const std::string &path) {
-    const std::vector<std::string_view> lines = split_lines(without_mark(source));
+    const std::vector<std::string_view> lines = split_lines(source);
     unsigned line = 0;
     unsigned column = 1;
     std::string_view rest;

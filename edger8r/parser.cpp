@@ -120,6 +120,8 @@ private:
     const Token &take(TokenKind kind, std::string_view wanted) {
         if (peek().kind != kind)
             unexpected(wanted);
+        if (peek().text.size() > max_token_size)
+            fail_at(peek().where, "{} has more than {} bytes", wanted, max_token_size);
         return tokens_[next_++];
     }
 
@@ -134,6 +136,8 @@ private:
         do
             names.push_back(name("a function's name"));
         while (accept(","));
+        if (names.size() > max_list_length)
+            fail_at(peek().where, "there are more than {} names in this list", max_list_length);
         return names;
     }
 
@@ -319,6 +323,8 @@ private:
                 fail_at(where, "array '{}' has no elements", result.name);
             if (dimension > max_elements / elements)
                 fail_at(where, "array '{}' has more than {} elements", result.name, max_elements);
+            if (result.dimensions.size() == max_nesting)
+                fail_at(where, "array '{}' has more than {} dimensions", result.name, max_nesting);
             elements *= dimension;
             result.dimensions.push_back(dimension);
         }

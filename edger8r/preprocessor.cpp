@@ -3,16 +3,18 @@
 #include "edger8r/limits.hpp"
 #include "support/descriptor.hpp"
 #include "support/file.hpp"
-#include "support/text.hpp"
+#include "support/text_file.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <optional>
+#include <tuple>
 
 namespace nsgx::edl {
 namespace {
@@ -29,18 +31,44 @@ Command split_words(const std::string &text) {
     return words;
 }
 
-/// Returns 0, or the errno that stopped the program from starting.
+std::pair<Descriptor, Descriptor> make_pipe() {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0)
+        fail_errno(SGX_ERROR_UNEXPECTED, "make a pipe for the preprocessor");
+    return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+void lower_limit(int resource, rlim_t most) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    limit.rlim_cur = std::min(limit.rlim_cur, most);
+    setrlimit(resource, &limit);
+}
+
+/// Returns 0, or the errno that stopped the program from starting. posix_spawn could set no limits, without
+/// which a file that includes /dev/zero takes all of the machine's memory.
 int spawn(Command &command, int output, pid_t &child) {
     std::vector<char *> arguments;
     for (std::string &word : command)
         arguments.push_back(word.data());
     arguments.push_back(nullptr);
 
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-    posix_spawn_file_actions_destroy(&actions);
+    auto [reader, writer] = make_pipe();
+    child = fork();
+    if (child < 0)
+        return errno;
+    if (child == 0) {
+        lower_limit(RLIMIT_DATA, max_preprocessor_memory);
+        lower_limit(RLIMIT_CPU, max_preprocessor_seconds);
+        if (dup2(output, STDOUT_FILENO) >= 0)
+            execvp(arguments[0], arguments.data());
+        std::ignore = write(writer.get(), &errno, sizeof errno);
+        _exit(EXIT_FAILURE);
+    }
+    writer.reset();
+    int error = 0;
+    if (TEMP_FAILURE_RETRY(read(reader.get(), &error, sizeof error)) > 0)
+        waitpid(child, nullptr, 0);
     return error;
 }
 
@@ -63,11 +91,7 @@ std::string read_output(int descriptor) {
 /// The program's output, or nothing if there is no such program. Its own messages go to our stderr.
 std::optional<std::string> run(Command command, const Location &file) {
     command.insert(command.end(), {"-x", "c", "-E", "-w", *file.file});
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0)
-        fail_errno(SGX_ERROR_UNEXPECTED, "make a pipe for the preprocessor");
-    Descriptor reader(ends[0]);
-    Descriptor writer(ends[1]);
+    auto [reader, writer] = make_pipe();
 
     pid_t child = 0;
     const int error = spawn(command, writer.get(), child);
@@ -87,7 +111,8 @@ std::optional<std::string> run(Command command, const Location &file) {
     if (output.size() > max_source_size)
         fail_at(file, "after preprocessing the file is over {} MiB", max_source_size >> 20);
     if (!WIFEXITED(status) || WEXITSTATUS(status) != 0)
-        fail_at(file, "the preprocessor '{}' failed on this file", command[0]);
+        fail_at(file, "the preprocessor '{}' failed on this file; it may take {} MiB and {} seconds",
+                command[0], max_preprocessor_memory >> 20, max_preprocessor_seconds);
     return output;
 }
 
@@ -108,7 +133,7 @@ std::string preprocess(const Location &file, const Command &chosen) {
 
 TokenList read_tokens(const std::string &path, const std::string &command) {
     const Bytes content = read_file(path, max_source_size);
-    const std::string_view source = as_text(content);
+    const std::string source = plain_text(content, path);
     const Command chosen = split_words(command);
     if (chosen.empty() && !needs_preprocessor(source))
         return tokenize(source, path);
@@ -116,6 +141,11 @@ TokenList read_tokens(const std::string &path, const std::string &command) {
     // A compiler takes "-name" as an option and "@name" as a file of options.
     const std::string argument = path.starts_with('-') || path.starts_with('@') ? "./" + path : path;
     const Location file{std::make_shared<const std::string>(argument)};
+    // It reads the file for itself.
+    if (is_utf16(content))
+        fail_at(file, "this file needs the C preprocessor, which cannot read UTF-16; save it as UTF-8");
+    if (!std::filesystem::is_regular_file(path))
+        fail_at(file, "this file needs the C preprocessor, so it cannot be a pipe or a device");
     return tokenize_preprocessed(preprocess(file, chosen), source, argument);
 }
 

@@ -7,6 +7,7 @@
 #include "support/file.hpp"
 #include "support/owned.hpp"
 #include "support/text.hpp"
+#include "support/text_file.hpp"
 
 #include <openssl/core_names.h>
 #include <openssl/pem.h>
@@ -46,7 +47,7 @@ Hash hash_of(ByteView bytes) {
 }
 
 RsaKey read_rsa_key(const std::string &path, const char *kind, decltype(PEM_read_bio_PUBKEY) read) {
-    const Bytes text = read_file(path, max_file_size);
+    const std::string text = read_text_file(path, max_file_size);
     const Stream stream(BIO_new_mem_buf(text.data(), int(text.size())));
     RsaKey key(stream ? read(stream.get(), nullptr, nullptr, nullptr) : nullptr);
     if (!key)

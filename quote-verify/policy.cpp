@@ -13,6 +13,9 @@ namespace nsgx {
 namespace {
 
 constexpr sgx_status_t invalid = SGX_ERROR_INVALID_PARAMETER;
+/// Each verification that no cache answers parses all of it.
+constexpr size_t collateral_count_limit = 4096;
+constexpr size_t collateral_size_limit = 64 << 20;
 
 Bytes parse_hex(std::string_view name, std::string_view text) {
     const std::optional<Bytes> bytes = decode_hex(text);
@@ -108,6 +111,12 @@ void Policy::add_provider(std::string name) {
 }
 
 void Policy::add_collateral(Bytes der) {
+    size_t size = der.size();
+    for (const nsgx_bytes_t &other : collateral_)
+        size += other.size;
+    if (collateral_.size() == collateral_count_limit || size > collateral_size_limit)
+        fail(invalid, "the collateral is more than {} certificates and CRLs, or {} MiB",
+             collateral_count_limit, collateral_size_limit >> 20);
     const Bytes &kept = bytes_.emplace_back(std::move(der));
     append(collateral_, {kept.data(), kept.size()}, collateral, collateral_count);
 }

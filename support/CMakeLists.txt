@@ -1,7 +1,8 @@
 find_package(fmt REQUIRED)
 
 # fmt is compiled in, once, because libsgx_urts may link nothing but libc and libstdc++.
-add_library(nsgx_support STATIC error.cpp file.cpp format.cpp mapping.cpp socket.cpp text.cpp)
+add_library(nsgx_support STATIC draft.cpp error.cpp file.cpp format.cpp mapping.cpp socket.cpp text.cpp
+    text_file.cpp)
 target_link_libraries(nsgx_support PUBLIC nsgx_host)
 
 # Apart from the rest, since it needs OpenSSL.

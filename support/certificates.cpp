@@ -17,6 +17,10 @@ namespace {
 
 constexpr sgx_status_t invalid = SGX_ERROR_INVALID_PARAMETER;
 constexpr size_t file_size_limit = 4 << 20;
+constexpr size_t folder_size_limit = 64 << 20;
+constexpr size_t folder_file_limit = 4096;
+/// A host's table has a handful. Entries may overlap, so each can cost as much as the whole file.
+constexpr size_t table_entry_limit = 32;
 
 /// A certificate table starts with these. An entry of zeros ends the list.
 struct TableEntry {
@@ -64,11 +68,17 @@ std::optional<std::vector<TableEntry>> read_table(ByteView content) {
     return std::nullopt;
 }
 
-std::vector<Bytes> read_folder(const std::filesystem::directory_iterator &folder) {
+std::vector<Bytes> read_folder(const std::filesystem::directory_iterator &folder, const std::string &path) {
     std::set<std::string> files;
+    size_t size = 0;
     for (const auto &entry : folder) {
-        if (entry.is_regular_file() && entry.file_size() <= file_size_limit)
-            files.insert(entry.path().string());
+        if (!entry.is_regular_file() || entry.file_size() > file_size_limit)
+            continue;
+        files.insert(entry.path().string());
+        size += entry.file_size();
+        if (files.size() > folder_file_limit || size > folder_size_limit)
+            fail(invalid, "{} has more than {} files or {} MiB; give the certificates a folder of their own",
+                 path, folder_file_limit, folder_size_limit >> 20);
     }
     std::vector<Bytes> objects;
     for (const std::string &file : files) {
@@ -101,6 +111,9 @@ std::vector<Bytes> split_certificates(ByteView content, const std::string &sourc
         split_pem_or_der(content, source, objects);
         return objects;
     }
+    if (table->size() > table_entry_limit)
+        fail(invalid, "{} is a certificate table of {} entries, and may have {}", source, table->size(),
+             table_entry_limit);
     // Hosts disagree on the byte order of the GUIDs and add entries of their own, so go by content.
     for (const TableEntry &entry : *table) {
         try {
@@ -117,7 +130,7 @@ std::vector<Bytes> read_certificates(const std::string &path) {
     const std::filesystem::directory_iterator folder(path, not_a_folder);
     std::vector<Bytes> objects =
         not_a_folder ? split_certificates(decode_binary(read_file(path, file_size_limit), path), path)
-                     : read_folder(folder);
+                     : read_folder(folder, path);
     if (objects.empty())
         fail(invalid, "{} holds no certificate or CRL", path);
     return objects;

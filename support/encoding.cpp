@@ -2,6 +2,7 @@
 
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "support/text_file.hpp"
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
@@ -27,28 +28,6 @@ std::string_view unquoted(std::string_view text) {
     text = text.substr(first, text.find_last_not_of(spaces) + 1 - first);
     const bool quoted = text.size() >= 2 && is_one_of(text.front(), "\"'") && text.back() == text.front();
     return quoted ? text.substr(1, text.size() - 2) : text;
-}
-
-void append_utf8(std::string &text, unsigned point) {
-    const int continuations = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    const unsigned lead = continuations == 0 ? 0 : 0xFF80U >> continuations;
-    text += char(lead | point >> (6 * continuations));
-    for (int index = continuations - 1; index >= 0; index--)
-        text += char(0x80 | (point >> (6 * index) & 0x3F));
-}
-
-std::string from_utf16(ByteView content, bool big_endian) {
-    std::string text;
-    unsigned high_surrogate = 0;
-    for (size_t index = 0; index + 1 < content.size(); index += 2) {
-        const unsigned unit = content[index + big_endian] | content[index + !big_endian] << 8;
-        if ((unit & 0xFC00) == 0xD800)
-            high_surrogate = unit & 0x3FF;
-        else
-            append_utf8(text,
-                        (unit & 0xFC00) == 0xDC00 ? 0x10000 + (high_surrogate << 10 | (unit & 0x3FF)) : unit);
-    }
-    return text;
 }
 
 } // namespace
@@ -112,12 +91,8 @@ std::vector<Bytes> decode_pem(std::string_view text, const std::string &source) 
     return blocks;
 }
 
-std::optional<std::string> decode_text(ByteView content) {
-    std::string text(as_text(content));
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-        text = from_utf16(content, content[0] == 0xFE);
-    if (text.starts_with("\xEF\xBB\xBF"))
-        text.erase(0, 3);
+std::optional<std::string> decode_text(ByteView content, const std::string &source) {
+    std::string text = plain_text(content, source);
     const auto is_control = [](char letter) { return uint8_t(letter) < ' ' && !is_one_of(letter, spaces); };
     if (std::ranges::any_of(text, is_control))
         return std::nullopt;
@@ -125,7 +100,7 @@ std::optional<std::string> decode_text(ByteView content) {
 }
 
 Bytes decode_binary(ByteView content, const std::string &source) {
-    const std::optional<std::string> text = decode_text(content);
+    const std::optional<std::string> text = decode_text(content, source);
     if (!text)
         return {content.begin(), content.end()};
     if (unquoted(*text).empty())

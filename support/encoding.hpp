@@ -17,8 +17,8 @@ std::optional<Bytes> decode_base64(std::string_view text);
 /// The content of every PEM block. Text between blocks, indentation and escaped line breaks are ignored.
 std::vector<Bytes> decode_pem(std::string_view text, const std::string &source);
 
-/// The file as text without a byte-order mark, if it is ASCII, UTF-8 or UTF-16.
-std::optional<std::string> decode_text(ByteView content);
+/// plain_text, unless it has control characters, as binary data does.
+std::optional<std::string> decode_text(ByteView content, const std::string &source);
 
 /// Binary data from a file that holds it raw, or as hexadecimal, base64 or PEM.
 /// Throws Error, naming `source`, for any other text.

@@ -3,16 +3,19 @@
 #include "support/encoding.hpp"
 #include "support/error.hpp"
 
+#include <tuple>
+
 namespace nsgx {
 namespace {
 
 constexpr sgx_status_t invalid = SGX_ERROR_INVALID_PARAMETER;
 constexpr int depth_limit = 8;
+constexpr size_t list_limit = 16384;
 
 } // namespace
 
 Json parse_settings(ByteView content) {
-    const std::optional<std::string> text = decode_text(content);
+    const std::optional<std::string> text = decode_text(content, "the file");
     if (!text)
         fail(invalid, "not a text file");
     std::vector<std::set<std::string>> open_objects;
@@ -26,10 +29,14 @@ Json parse_settings(ByteView content) {
         else if (event == Json::parse_event_t::key &&
                  !open_objects.back().insert(text_of(value, "a key")).second)
             fail(invalid, "{} is given twice", value.dump());
-        return true;
+        return event == Json::parse_event_t::key || event == Json::parse_event_t::object_start ||
+               event == Json::parse_event_t::array_start;
     };
     try {
-        return Json::parse(*text, refuse_repeats, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+        // With a callback the library searches a whole list after each object in it. So this pass keeps
+        // nothing.
+        std::ignore = Json::parse(*text, refuse_repeats, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+        return Json::parse(*text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
     } catch (const Json::exception &error) {
         const std::string_view cause = error.what();
         fail(invalid, "not JSON: {}", cause.substr(cause.find(' ') + 1));
@@ -60,7 +67,10 @@ const Json *JsonSettings::find(const char *key) {
 const Json &JsonSettings::list(const char *key) {
     static const Json empty = Json::array();
     const Json *value = find(key);
-    return value != nullptr ? of_type(*value, Json::value_t::array, key, "a list") : empty;
+    const Json &items = value != nullptr ? of_type(*value, Json::value_t::array, key, "a list") : empty;
+    if (items.size() > list_limit)
+        fail(invalid, "\"{}\" has {} items, and may have {}", key, items.size(), list_limit);
+    return items;
 }
 
 void JsonSettings::finish() const {

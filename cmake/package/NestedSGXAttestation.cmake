@@ -26,7 +26,7 @@ _nsgx_import_attestation(utls STATIC libsgx_utls.a NestedSGX::dcap_ql NestedSGX:
 function(nsgx_embed_policy enclave policy)
     get_property(sdk GLOBAL PROPERTY NSGX_SDK_DIR)
     cmake_path(ABSOLUTE_PATH policy NORMALIZE)
-    set(source "${CMAKE_CURRENT_BINARY_DIR}/${enclave}.policy.c")
+    set(source "${CMAKE_CURRENT_BINARY_DIR}/${enclave}.verifier-policy.c")
     # It runs at every build, since the files that a policy names may change too. It leaves a source that is
     # already right untouched.
     add_custom_target(${enclave}_policy

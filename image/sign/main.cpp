@@ -7,9 +7,11 @@
 #include "image/sign/key.hpp"
 #include "image/sign/options.hpp"
 #include "image/sigstruct.hpp"
+#include "support/draft.hpp"
 #include "support/error.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
+#include "support/text_file.hpp"
 
 #include <unistd.h>
 
@@ -61,7 +63,7 @@ uint32_t signing_date() {
 Config read_config(const std::string &path) {
     if (path.empty())
         return {};
-    const Config config = parse_config(as_text(read_file(path, small_file_limit)), path);
+    const Config config = parse_config(read_text_file(path, small_file_limit), path);
     for (const std::string_view tag : unreachable_limits(config))
         report("warning", format("{}: {} cannot be reached unless MiscSelect is 1", path, tag));
     return config;
@@ -113,17 +115,18 @@ void write_outputs(ByteView signed_file, const SignOptions &options) {
         return found;
     });
     const nsgx_sigstruct &sigstruct = blocks.front().header().sigstruct;
-    if (!options.dump_file.empty())
-        replace_file(options.dump_file, as_bytes(dump_text(blocks)));
-    if (!options.sigstruct_file.empty())
-        replace_file(options.sigstruct_file, bytes_of(sigstruct));
-    if (!options.out.empty())
-        replace_file(options.out, signed_file);
+    const std::string dump = options.dump_file.empty() ? "" : dump_text(blocks);
+    std::vector<std::pair<std::string, ByteView>> files = {{options.dump_file, as_bytes(dump)},
+                                                           {options.sigstruct_file, bytes_of(sigstruct)},
+                                                           {options.out, signed_file}};
+    std::erase_if(files, [](const auto &file) { return file.first.empty(); });
+    replace_files(files);
     print_mrenclave(sigstruct, options);
 }
 
 void sign(ByteView file, const SignOptions &options) {
-    const auto key = SigningKey::from_private_pem(read_file(options.key, small_file_limit), options.key);
+    const auto key =
+        SigningKey::from_private_pem(as_bytes(read_text_file(options.key, small_file_limit)), options.key);
     const MetadataDraft draft = draft_for(file, options, signing_date());
     nsgx_sigstruct sigstruct = draft.sigstruct();
     about_file(options.key, [&] { key.attach(sigstruct, key.sign(signed_material(sigstruct))); });
@@ -137,7 +140,8 @@ void write_material(ByteView file, const SignOptions &options) {
 }
 
 void attach_signature(ByteView file, const SignOptions &options) {
-    const auto key = SigningKey::from_public_pem(read_file(options.key, small_file_limit), options.key);
+    const auto key =
+        SigningKey::from_public_pem(as_bytes(read_text_file(options.key, small_file_limit)), options.key);
     const Bytes signature = read_file(options.signature, small_file_limit);
     const Bytes material = read_file(options.material, small_file_limit);
     if (material.size() != signed_material({}).size())

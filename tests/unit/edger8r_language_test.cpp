@@ -199,10 +199,6 @@ TEST_F(EdlLanguage, PlacesCountCharactersWhateverTheLineEnds) {
         EXPECT_THAT(verdict(format("\xEF\xBB\xBF// größe{0}enclave {{{0}/* 字节 */ oops }};", end)),
                     StartsWith("e.edl:3:10: error: expected 'trusted'"));
     }
-    EXPECT_THAT(verdict(std::string("\xFF\xFE"
-                                    "e\0n\0",
-                                    6)),
-                HasSubstr("UTF-16"));
 }
 
 } // namespace
