@@ -12,6 +12,9 @@ usage: ./dev.sh COMMAND
   test [ARG...]  build and run all tests; the arguments go to ctest, as in: ./dev.sh test -R Lending
   package        build the SDK, then a tarball and .deb files of it, into build/packages
   lint           clang-format, clang-tidy, shellcheck and the Python, Go and Rust checks
+  fuzz [NAME] [SECONDS]
+                 run each fuzzer in tests/fuzz, or that one, for 600 seconds or that long. What they learn stays
+                 in build/fuzz/corpus. An input that finds a fault belongs in tests/fuzz/corpus/NAME
   bench [NAME...] [--runs N]
                  run every benchmark in bench/, or those, three times; JSON and a plot go to build/results.
                  With SGX_SDK set to another SDK, `calls` measures that one too (SGX_MODE=SIM, or HW)
@@ -24,7 +27,7 @@ build_packages=(g++ cmake ninja-build pkg-config python3 musl-dev libc++-dev lib
     libbearssl-dev libssl-dev libcli11-dev libfmt-dev libpugixml-dev nlohmann-json3-dev libseccomp-dev libdw-dev
     libcurl4-openssl-dev libprotobuf-dev protobuf-compiler libsqlite3-dev libtss2-dev)
 test_packages=(libgtest-dev libgmock-dev make clang lld openssl python3-cryptography-vectors swtpm tpm2-tools)
-test_packages+=(autoconf curl strace gdb valgrind libclang-rt-dev)
+test_packages+=(autoconf curl strace gdb valgrind libclang-rt-dev llvm)
 command -v perf >/dev/null || ! grep -qsx ID=debian /etc/os-release || test_packages+=(linux-perf)
 command -v go >/dev/null || test_packages+=(golang-go)
 command -v ld.gold >/dev/null || test_packages+=(binutils-gold)
@@ -100,10 +103,18 @@ build_on_sdk() {
     cmake --build "$out/$2"
 }
 
+# configure_sanitized FOLDER [OPTION...]: the unit tests and fuzzers, which only Clang builds.
+configure_sanitized() {
+    configure . "$out/$1" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DNSGX_SANITIZE=ON "${@:2}"
+}
+
 build_all() {
     install "${build_packages[@]}" "${test_packages[@]}"
     install_rust
-    build_sdk -DNSGX_UNIT_TESTS=ON -DNSGX_WERROR=ON
+    build_sdk -DNSGX_UNIT_TESTS=OFF -DNSGX_WERROR=ON
+    step "Building the unit tests and fuzzers under ASan and UBSan"
+    configure_sanitized sanitized -DNSGX_WERROR=ON "-DNSGX_VERIFY_PROGRAM=$sdk/bin/nsgx-verify"
+    cmake --build "$out/sanitized" --target host_tests
     build_on_sdk tests sdk-tests -DNSGX_WERROR=ON
 }
 
@@ -152,10 +163,34 @@ make_packages() {
 run_tests() {
     build_all
     has_keys || tests/emulator/fetch_kernel.sh "$out/guest-kernel" || echo "The tests of protection keys will be skipped" >&2
-    step "Unit tests"
-    ctest --test-dir "$out" -j "$(nproc)" --output-on-failure "$@"
+    step "Unit tests, and the fuzzers' corpus"
+    ctest --test-dir "$out/sanitized" -j "$(nproc)" --output-on-failure "$@"
     step "Tests of the SDK"
     ctest --test-dir "$out/sdk-tests" -j "$(nproc)" --output-on-failure "$@"
+}
+
+run_fuzzers() {
+    local names=() seconds=600 word name corpus
+    for word in "$@"; do
+        if [[ $word =~ ^[1-9][0-9]*$ ]]; then
+            seconds=$word
+        elif [[ $word =~ ^[a-z_]+$ && -d tests/fuzz/corpus/$word ]]; then
+            names+=("$word")
+        else
+            echo "There is no fuzzer $word; see tests/fuzz/corpus/" >&2 && exit 2
+        fi
+    done
+    ((${#names[@]})) || mapfile -t names < <(ls tests/fuzz/corpus)
+    install "${build_packages[@]}" "${test_packages[@]}"
+    configure_sanitized fuzz -DNSGX_FUZZ=ON
+    cmake --build "$out/fuzz" --target "${names[@]/#/fuzz_}"
+    for name in "${names[@]}"; do
+        step "Fuzzing $name for $seconds seconds"
+        corpus=$out/fuzz/corpus/$name
+        mkdir -p "$corpus"
+        "$out/fuzz/tests/fuzz/fuzz_$name" "--seeds=$corpus" "-max_total_time=$seconds" -timeout=300 -max_len=50000 \
+            -close_fd_mask=2 -print_final_stats=1 "-artifact_prefix=$out/fuzz/$name-" "$corpus" "tests/fuzz/corpus/$name"
+    done
 }
 
 # tracked PATTERN...: matching files, committed or not, each ended by a NUL.
@@ -177,7 +212,7 @@ run_lint() {
     step "rustfmt and clippy"
     cmake --build "$out/sdk-tests" --target rust_lint
     step "clang-tidy"
-    python3 cmake/tidy.py "$out" "$out/sdk-tests"
+    python3 cmake/tidy.py "$out" "$out/sdk-tests" "$out/sanitized"
 }
 
 run_benchmarks() {
@@ -208,6 +243,7 @@ demo) run_demo ;;
 build) build_sdk ;;
 test) run_tests "${@:2}" ;;
 package) make_packages ;;
+fuzz) run_fuzzers "${@:2}" ;;
 lint) run_lint ;;
 bench) run_benchmarks "${@:2}" ;;
 help | -h | --help) usage ;;

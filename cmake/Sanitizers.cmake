@@ -11,6 +11,10 @@ set(NSGX_SANITIZED_OPTIONS -O0)
 if(NSGX_FUZZ)
     set(NSGX_SANITIZED_OPTIONS -O1)
     target_compile_options(nsgx_host INTERFACE -fsanitize=fuzzer-no-link)
+else()
+    # UBSan's checks within other libraries' templates would take a sixth of the time. ASan's stay.
+    file(CONFIGURE OUTPUT unchecked.txt CONTENT "[undefined]\nsrc:/usr/*\n")
+    target_compile_options(nsgx_host INTERFACE "-fsanitize-ignorelist=${PROJECT_BINARY_DIR}/unchecked.txt")
 endif()
 target_compile_options(nsgx_host INTERFACE ${NSGX_SANITIZED_OPTIONS} -fPIC -gline-tables-only -gdwarf-4
     -fsanitize=address,undefined -fno-sanitize-recover=all)

@@ -14,8 +14,10 @@ constexpr std::string_view three_files =
     from "other.edl" import note, tick;
     include "types.h"
     struct list { size_t length; [count=length] struct item *items; };
+    struct wrapper { struct item inside; };
     trusted {
         public int sum([in, out, count=2] struct list *lists, enum colour colour) transition_using_threads;
+        struct item unreachable(struct wrapper by_value);
         void inner([in, wstring] const wchar_t *text, [in] int grid[2][0x3]);
     };
     untrusted { long ask([out, size=size] void *bytes, size_t size) allow(inner) propagate_errno; };

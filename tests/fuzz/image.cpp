@@ -56,11 +56,18 @@ void load(ByteView file, bool has_edmm) {
         added_size += run.added() ? run.size : 0;
     }
     image.find_note(NSGX_NOTE_OWNER, 1);
-    const sgx_misc_attribute_t platform{{UINT64_MAX, SGX_XFRM_AVX512}, UINT32_MAX};
+    const sgx_misc_attribute_t platform{{UINT64_MAX, UINT64_MAX}, UINT32_MAX};
     if (added_size > largest_measured)
         return;
     const sgx_measurement_t measured = measure(image);
     check_launch(image.metadata.sigstruct, measured, launch_attributes(image.metadata, has_edmm, platform));
+}
+
+Bytes with_version(uint64_t version) {
+    Bytes file = sign(signed_sample(), with_elrange);
+    const size_t block = metadata_room(ElfFile(file)).data() - file.data();
+    std::memcpy(&file[block + offsetof(nsgx_metadata, version)], &version, sizeof version);
+    return file;
 }
 
 /// So that one refusal does not hide the other readers.
@@ -75,8 +82,13 @@ bool passes(Step step) try {
 } // namespace
 
 std::vector<Bytes> seeds() {
-    return {signed_sample(), sample("tests/data/image/tiny.xml"), copy_of(as_bytes(with_elrange)),
-            sign(signed_sample(), with_elrange)};
+    require(passes([] { load(signed_sample(), true); }), "the sample passes EINIT");
+    return {signed_sample(),
+            sample("tests/data/image/tiny.xml"),
+            copy_of(as_bytes(with_elrange)),
+            sign(signed_sample(), with_elrange),
+            with_version(NSGX_METADATA_VERSION(1, 3)),
+            with_version(NSGX_METADATA_VERSION(3, 2))};
 }
 
 bool exercise(ByteView input) {

@@ -9,6 +9,8 @@
 #include "support/socket.hpp"
 #include "tests/fuzz/test_monitor.hpp"
 
+#include <openssl/crypto.h>
+
 #include <future>
 
 namespace nsgx::fuzz {
@@ -124,6 +126,8 @@ Bytes session_of(uint32_t kind, const Bytes &file = {}) {
 } // namespace
 
 std::vector<Bytes> seeds() {
+    // A channel's thread is detached, and may still be ending when the process does.
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
     return {session_of(NSGX_MONITOR_LOAD_IMAGE, sample("tests/data/image/tiny.signed.so")),
             session_of(NSGX_MONITOR_LOAD_PAGES, page_list()), session_of(NSGX_MONITOR_DESCRIBE),
             session_of(NSGX_MONITOR_QUOTE)};

@@ -30,7 +30,9 @@ std::vector<Bytes> seeds() {
     const std::string names = "\f/srv/app\f/tmp/a\f../b/./c\f/host/tmp\f/dev/null\fLANG=C\f@name";
     return {
         compile(policy), copy_of(as_bytes(policy + names)),
-        copy_of(as_bytes(R"({"version": 1, "write": ["/tmp/a", "."], "listen": ["unix:@name"]})" + names))};
+        copy_of(as_bytes(
+            R"({"version": 1, "write": ["/tmp/a", "out"], "encrypted": ["../keys"], "listen": ["unix:@name"]})" +
+            names))};
 }
 
 bool exercise(ByteView input) {
