@@ -6,6 +6,8 @@
 #include "urts/log.hpp"
 #include "urts/uncancellable.hpp"
 
+#include <algorithm>
+
 namespace nsgx {
 
 namespace {

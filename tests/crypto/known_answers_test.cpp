@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <sgx_tcrypto.h>
 
+#include <algorithm>
 #include <fstream>
 #include <map>
 

@@ -7,6 +7,8 @@
 #include <sgx_ql_quote.h>
 #include <sgx_uae_quote_ex.h>
 
+#include <algorithm>
+
 using namespace nsgx;
 
 // In libsgx_urts these two send their arguments to the monitor's process. Here they go straight to its code.

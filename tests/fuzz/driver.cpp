@@ -7,6 +7,7 @@
 
 #include <sanitizer/common_interface_defs.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <random>
 

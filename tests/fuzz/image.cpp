@@ -12,6 +12,8 @@
 #include "support/text.hpp"
 #include "tests/fuzz/harness.hpp"
 
+#include <algorithm>
+
 namespace nsgx::fuzz {
 namespace {
 

@@ -5,6 +5,7 @@
 
 #include <sgx_tprotected_fs.h>
 
+#include <algorithm>
 #include <optional>
 
 namespace nsgx::fuzz {

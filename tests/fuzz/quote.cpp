@@ -14,6 +14,8 @@
 extern "C" {
 #include "quote-verify/core/dcap.h"
 #include "quote-verify/core/evidence.h"
+
+#include <algorithm>
 }
 
 namespace {

@@ -3,6 +3,7 @@
 #include "support/text.hpp"
 #include "tests/unit/image/samples.hpp"
 
+#include <algorithm>
 #include <random>
 
 namespace nsgx {

@@ -4,6 +4,7 @@
 #include "support/text.hpp"
 #include "tests/unit/image/samples.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
