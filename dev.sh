@@ -37,7 +37,7 @@ has_keys() { grep -qw ospke /proc/cpuinfo && printf '%s\n' 6.12 "$(uname -r)" | 
 has_keys || test_packages+=(qemu-system-x86 busybox-static)
 packaging_packages=(dpkg-dev fakeroot)
 test_packages+=("${packaging_packages[@]}" groff-base)
-lint_packages=(clang-format clang-tidy shellcheck mypy flake8)
+lint_packages=(clang-format shellcheck mypy flake8)
 
 out=$(realpath -m "${NSGX_BUILD_DIR:-build}")
 sdk=$out/sgxsdk
@@ -198,6 +198,8 @@ tracked() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
 run_lint() {
     install "${lint_packages[@]}"
+    # Version 22 takes a third of the time of older ones.
+    if apt-cache show clang-tidy-22 >/dev/null 2>&1; then install clang-tidy-22; else install clang-tidy; fi
     build_all
     step "clang-format"
     tracked '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format --dry-run --Werror
