@@ -106,6 +106,13 @@ typedef struct nsgx_region {
 #define NSGX_PLAN_NO_PKRU 0x100U /* only in a request: leave protection keys out of XFRM */
 #define NSGX_PLAN_KEYS 0x10000U  /* the cell takes every protection key, for the enclave to use */
 
+/* The monitor's, from the enclave's notes. See abi/cloning.h and abi/regions.h. */
+#define NSGX_PLAN_CLONEABLE 0x1000U
+#define NSGX_PLAN_COPY 0x2000U
+#define NSGX_PLAN_PEER_REGIONS 0x4000U
+/* The cells that the monitor sends files to while they run. */
+#define NSGX_PLAN_TAKES_FILES (NSGX_PLAN_CLONEABLE | NSGX_PLAN_PEER_REGIONS)
+
 /* The first page of the pages file. The cell keeps it mapped, read-only, after its code. */
 typedef struct nsgx_plan {
     uint64_t control_home;

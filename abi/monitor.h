@@ -12,6 +12,7 @@
 
 #include "abi/key_schedule.h"
 #include "abi/launch.h"
+#include "abi/regions.h"
 
 #include <nsgx_quote.h>
 #include <sgx_report.h>
@@ -36,7 +37,9 @@ enum nsgx_monitor_request_kind {
     NSGX_MONITOR_DESCRIBE,       /* the reply's text says where the root key is, or why there is none */
     NSGX_MONITOR_DESCRIBE_ROOT,  /* the reply's text says what vouches for quotes */
     NSGX_MONITOR_QUOTE,          /* an nsgx_quote_reply follows a reply of success */
-    NSGX_MONITOR_NAME_QUOTE_KEY  /* the same, with only the key's hash */
+    NSGX_MONITOR_NAME_QUOTE_KEY, /* the same, with only the key's hash */
+    /* Copies the enclave whose area starts at `image_address`. Of `area` only the base counts. */
+    NSGX_MONITOR_CLONE = 0x20
 };
 
 /* A receipt is the monitor's report, for an enclave, over SHA-256 of a nonce and the quote. */
@@ -99,7 +102,17 @@ enum nsgx_cell_request_kind {
     NSGX_CELL_STARTED = 1, /* has no reply */
     NSGX_CELL_FAILED,      /* has no reply */
     NSGX_CELL_EREPORT,
-    NSGX_CELL_EGETKEY
+    NSGX_CELL_EGETKEY,
+
+    /* See abi/cloning.h. */
+    NSGX_CELL_BEGIN_SNAPSHOT =
+        0x20,                /* gets an empty layer, any base, and in `number` how much it may write */
+    NSGX_CELL_SEAL_SNAPSHOT, /* `number`: whether it needs the base */
+    NSGX_CELL_DROP_SNAPSHOT,
+    NSGX_CELL_FETCH_SNAPSHOT, /* a copy's, once: gets its own layer and any base */
+
+    NSGX_CELL_OPEN_REGION = 0x28, /* gets the file, and the leaf's status */
+    NSGX_CELL_CLOSE_REGION        /* `number`: its address */
 };
 
 typedef struct nsgx_cell_request {
@@ -112,6 +125,8 @@ typedef struct nsgx_cell_request {
             sgx_report_data_t data;
         } report;
         sgx_key_request_t key;
+        nsgx_region_terms region;
+        uint64_t number;
     };
 } nsgx_cell_request;
 
@@ -126,6 +141,7 @@ typedef struct nsgx_cell_reply {
     union {
         sgx_report_t report;
         nsgx_granted_key granted;
+        uint64_t number;
         char text[NSGX_NOTICE_SIZE]; /* why it was refused, if the app may know */
     };
 } nsgx_cell_reply;

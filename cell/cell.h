@@ -29,8 +29,14 @@ typedef struct cell_process {
     uint32_t pages_lock;   /* the EPCM, the enclave's mappings, and `threads` */
     bool crashed;
     bool has_protection_keys;
+    bool has_keyed_pages; /* ever */
     cell_thread *threads;
     cell_key_cache keys;
+
+    /* For cloning. The last two are the holder's. */
+    uint32_t is_held;
+    bool has_current_snapshot;
+    uint64_t entries_at_hold;
 } cell_process;
 
 /* At the top of a home; the stack grows down from it. */
@@ -56,6 +62,11 @@ struct cell_thread {
     nsgx_range interruptible;
     uint64_t latest_interrupt_sent; /* written by the control thread */
     uint64_t latest_interrupt_taken;
+
+    /* Kept only in a cloneable enclave. */
+    bool is_inside;
+    bool holds;
+    uint64_t entries;
 };
 
 /* The extended state of interrupted enclave code, in XSAVE's standard format. */
@@ -142,6 +153,9 @@ bool cell_takes_interrupt(cell_thread *thread, uint64_t rip);
 uint64_t cell_run_leaf(cell_thread *thread, uint64_t leaf, const uint64_t operands[3],
                        const nsgx_registers *registers);
 CELL_NORETURN void cell_own_leaf(cell_thread *thread, nsgx_registers *registers, cell_vectors vectors);
+void cell_send_notice(cell_thread *thread, const char text[NSGX_NOTICE_SIZE], bool show_unasked);
+/* Reads or writes one message on the monitor's socket, or ends the cell. */
+void cell_transfer(long call, const void *message, long size);
 
 /* pages.c. The enclave's leaves return an nsgx_leaf_status, the app's commands 0 or a negative errno. */
 uint64_t cell_eaccept(cell_thread *thread, uint64_t flags, uint64_t page);
@@ -154,5 +168,11 @@ long cell_change_pages(cell_thread *thread, uint32_t command, nsgx_range pages, 
 long cell_read_tcs(cell_thread *thread, uint64_t address, nsgx_tcs *tcs);
 bool cell_page_is_missing(uint64_t address);
 long cell_claim_gap(cell_thread *thread, uint64_t gap);
+/* Under pages_lock. Where some pages end that all have the state of the one at `address`; 0 on failure. */
+uint64_t cell_end_of_like_pages(uint64_t address, uint8_t *state);
+/* Under pages_lock. Gives pages that state, and the content at their offset in `file`, or zeros for -1. */
+long cell_restore_pages(nsgx_range pages, uint8_t state, long file);
+/* Under pages_lock. Whether they are all ordinary pages, readable and writable. */
+bool cell_pages_are_writable(const cell_process *process, nsgx_range pages);
 
 #pragma GCC visibility pop

@@ -69,20 +69,45 @@ static void add_rules(scmp_filter_ctx filter) {
     ALLOW(write, IS(0, NSGX_CELL_FD(NSGX_FILE_MONITOR)));
 }
 
-int main(int argc, char **argv) {
+/* Only for NSGX_PLAN_TAKES_FILES. The files can come from nobody but the monitor, which decides their size
+ * and seals, and RLIMIT_NOFILE bounds their number. */
+static void add_rules_for_files(scmp_filter_ctx filter) {
+    const uint64_t not_permissions = ~(uint64_t)(PROT_READ | PROT_WRITE | PROT_EXEC);
+    ALLOW(recvmsg, IS(0, NSGX_CELL_FD(NSGX_FILE_MONITOR)), IS(2, 0));
+    ALLOW(pwrite64, IS(0, 0));
+    ALLOW(mmap, IS(2, PROT_READ | PROT_WRITE), IS(3, MAP_FIXED | MAP_SHARED), IS(4, 0));
+    for (uint64_t file = 0; file < CELL_SENT_FILE_LIMIT; file++) {
+        ALLOW(pread64, IS(0, file));
+        ALLOW(mmap, LACKS(2, not_permissions), IS(3, NSGX_MAP_CONTENT), IS(4, file));
+        ALLOW(close, IS(0, file));
+    }
+}
+
+static void print_list(FILE *output, const char *name, bool takes_files) {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
     FILE *program = tmpfile();
-    FILE *output = argc == 2 ? fopen(argv[1], "w") : NULL;
-    check(filter && program && output ? 0 : -EINVAL);
+    check(filter && program ? 0 : -EINVAL);
 
     check(seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS));
     add_rules(filter);
+    if (takes_files)
+        add_rules_for_files(filter);
     check(seccomp_export_bpf(filter, fileno(program)));
 
     rewind(program);
+    fprintf(output, "static const struct sock_filter %s[] = {\n", name);
     for (struct sock_filter rule; fread(&rule, sizeof rule, 1, program) == 1;)
         fprintf(output, "{%#x, %u, %u, %#x},\n", rule.code, rule.jt, rule.jf, rule.k);
-    check(fclose(output) == 0 ? 0 : -errno);
+    fprintf(output, "};\n");
+    fclose(program);
     seccomp_release(filter);
+}
+
+int main(int argc, char **argv) {
+    FILE *output = argc == 2 ? fopen(argv[1], "w") : NULL;
+    check(output ? 0 : -EINVAL);
+    print_list(output, "plain_calls", false);
+    print_list(output, "calls_with_files", true);
+    check(fclose(output) == 0 ? 0 : -errno);
     return 0;
 }

@@ -1,6 +1,8 @@
 /* The leaf dispatcher. Keys and reports come from the monitor; the rest is served here. */
 #include "abi/desk.h"
 #include "cell/cell.h"
+#include "cell/cloning/cloning.h"
+#include "cell/regions/regions.h"
 
 #include <sgx_error.h>
 
@@ -18,7 +20,7 @@ static uint64_t write_operand(uint64_t address, const void *value, size_t size) 
     return cell_try_copy((void *)address, value, size) ? NSGX_LEAF_OK : NSGX_LEAF_INACCESSIBLE;
 }
 
-static void transfer(long call, const void *message, long size) {
+void cell_transfer(long call, const void *message, long size) {
     long result;
     do
         result = NSGX_SYSTEM(call, MONITOR, message, size);
@@ -27,7 +29,7 @@ static void transfer(long call, const void *message, long size) {
         NSGX_SYSTEM(__NR_exit_group, 1);
 }
 
-static void send_notice(cell_thread *thread, const char text[NSGX_NOTICE_SIZE], bool show_unasked) {
+void cell_send_notice(cell_thread *thread, const char text[NSGX_NOTICE_SIZE], bool show_unasked) {
     memcpy(thread->mailbox->text, text, NSGX_NOTICE_SIZE);
     cell_reply(thread, NSGX_REPLY_NOTICE, show_unasked, 0, 0);
 }
@@ -53,13 +55,13 @@ static bool ask_at_desk(cell_thread *thread, const nsgx_cell_request *request, n
 static uint64_t ask_monitor(cell_thread *thread, const nsgx_cell_request *request, nsgx_cell_reply *reply) {
     cell_lock(&thread->process->monitor_lock);
     if (!ask_at_desk(thread, request, reply)) {
-        transfer(__NR_write, request, sizeof *request);
-        transfer(__NR_read, reply, sizeof *reply);
+        cell_transfer(__NR_write, request, sizeof *request);
+        cell_transfer(__NR_read, reply, sizeof *reply);
     }
     cell_unlock(&thread->process->monitor_lock);
 
     if (reply->status != NSGX_LEAF_OK && reply->text[0])
-        send_notice(thread, reply->text, reply->status == NSGX_LEAF_NO_ROOT_KEY);
+        cell_send_notice(thread, reply->text, reply->status == NSGX_LEAF_NO_ROOT_KEY);
     return reply->status;
 }
 
@@ -126,15 +128,16 @@ static uint64_t log_line(cell_thread *thread, uint64_t address, uint64_t size) {
     char text[NSGX_NOTICE_SIZE] = {0};
     const uint64_t status = read_operand(text, address, size < sizeof text ? size : sizeof text - 1);
     if (status == NSGX_LEAF_OK && cell_has(NSGX_PLAN_DEBUG))
-        send_notice(thread, text, true);
+        cell_send_notice(thread, text, true);
     return status;
 }
 
 static uint64_t futex(cell_thread *thread, uint64_t leaf, const uint64_t operands[3]) {
     if (!cell_within(cell_plan.range, operands[0], sizeof(uint32_t)))
         return NSGX_LEAF_BAD_OPERAND;
-    if (leaf == NSGX_LEAF_WAKE) {
-        NSGX_SYSTEM(__NR_futex, operands[0], FUTEX_WAKE_PRIVATE,
+    const int scope = leaf == NSGX_LEAF_WAIT || leaf == NSGX_LEAF_WAKE ? FUTEX_PRIVATE_FLAG : 0;
+    if (leaf == NSGX_LEAF_WAKE || leaf == NSGX_LEAF_WAKE_SHARED) {
+        NSGX_SYSTEM(__NR_futex, operands[0], FUTEX_WAKE | scope,
                     operands[1] < INT32_MAX ? operands[1] : INT32_MAX);
         return NSGX_LEAF_OK;
     }
@@ -142,7 +145,7 @@ static uint64_t futex(cell_thread *thread, uint64_t leaf, const uint64_t operand
     const struct timespec timeout = {(long)(operands[2] / second), (long)(operands[2] % second)};
     NSGX_WRITE_ONCE(thread->mailbox->blocked, 1);
     const long result =
-        NSGX_SYSTEM(__NR_futex, operands[0], FUTEX_WAIT_PRIVATE, operands[1], operands[2] ? &timeout : NULL);
+        NSGX_SYSTEM(__NR_futex, operands[0], FUTEX_WAIT | scope, operands[1], operands[2] ? &timeout : NULL);
     NSGX_WRITE_ONCE(thread->mailbox->blocked, 0);
     return result == -ETIMEDOUT ? NSGX_LEAF_TIMED_OUT : NSGX_LEAF_OK;
 }
@@ -167,6 +170,8 @@ uint64_t cell_run_leaf(cell_thread *thread, uint64_t leaf, const uint64_t operan
         abort_enclave(thread, operands, registers);
     case NSGX_LEAF_WAIT:
     case NSGX_LEAF_WAKE:
+    case NSGX_LEAF_WAIT_SHARED:
+    case NSGX_LEAF_WAKE_SHARED:
         return futex(thread, leaf, operands);
     case NSGX_LEAF_SET_PAGES:
         return cell_set_pages(thread, (nsgx_range){operands[0], operands[1]}, operands[2]);
@@ -179,6 +184,14 @@ uint64_t cell_run_leaf(cell_thread *thread, uint64_t leaf, const uint64_t operan
         return NSGX_LEAF_OK;
     case NSGX_LEAF_INTERRUPTIBLE:
         return cell_set_interruptible(thread, (nsgx_range){operands[0], operands[1]});
+    case NSGX_LEAF_HOLD:
+        return cell_hold(thread);
+    case NSGX_LEAF_SNAPSHOT:
+        return cell_take_snapshot(thread, (nsgx_range){operands[0], operands[1]});
+    case NSGX_LEAF_OPEN_REGION:
+        return cell_open_region(thread, operands[0]);
+    case NSGX_LEAF_CLOSE_REGION:
+        return cell_close_region(thread, operands[0]);
     case NSGX_LEAF_LOG:
         return log_line(thread, operands[0], operands[1]);
     default:

@@ -1,6 +1,7 @@
 /* A cell's start, up to the sandbox. Its first thread then serves the control mailbox. */
 #include "abi/desk.h"
 #include "cell/cell.h"
+#include "cell/cloning/cloning.h"
 #include "cell/failure.h"
 
 #include <fcntl.h>
@@ -102,6 +103,12 @@ CELL_NORETURN void cell_main(const int *files, uint64_t boot_address, uint64_t b
     /* An enclave that asks for PKRU in XFRM may well run without any key. */
     if (cell_has(NSGX_PLAN_KEYS))
         cell_take_protection_keys(control->process);
+
+    /* Those that it has stay usable. */
+    const struct rlimit few_files = {CELL_SENT_FILE_LIMIT, CELL_SENT_FILE_LIMIT};
+    if (cell_has(NSGX_PLAN_TAKES_FILES))
+        require(NSGX_SYSTEM(__NR_prlimit64, 0, RLIMIT_NOFILE, &few_files), "limit its descriptors");
+
     take_signals(control);
     require(cell_enter_sandbox(control->id), "install its seccomp filter");
 
@@ -110,5 +117,8 @@ CELL_NORETURN void cell_main(const int *files, uint64_t boot_address, uint64_t b
         control->mailbox->values[0] = control->id;
     const nsgx_cell_request started = {.kind = NSGX_CELL_STARTED};
     require(NSGX_SYSTEM(__NR_write, MONITOR, &started, sizeof started), "reach the monitor");
+    /* Only now that it is confined and metered, since an enclave wrote the snapshot. */
+    if (cell_has(NSGX_PLAN_COPY))
+        cell_become_copy(control->process);
     cell_serve(control, cell_await_request(control));
 }

@@ -212,6 +212,10 @@ static int expect_rule(uint8_t state, uint64_t expected) {
     return state == expected ? state : REFUSE;
 }
 
+bool cell_pages_are_writable(const cell_process *process, nsgx_range pages) {
+    return are_pages(pages) && apply_locked(process, pages, expect_rule, NSGX_EPCM_REG | READ_WRITE) == 0;
+}
+
 uint64_t cell_discard_pages(cell_thread *thread, nsgx_range pages) {
     if (!are_pages(pages))
         return NSGX_LEAF_BAD_OPERAND;
@@ -254,6 +258,7 @@ uint64_t cell_set_key(cell_thread *thread, nsgx_range pages, uint64_t key) {
         return pages.size == 0 ? NSGX_LEAF_OK : NSGX_LEAF_BAD_OPERAND;
     cell_lock(&thread->process->pages_lock);
     long result = key == 0 ? 0 : apply_locked(thread->process, pages, regular_rule, 0);
+    thread->process->has_keyed_pages |= key != 0;
     if (result == 0)
         result = set_key_locked(pages, key);
     cell_unlock(&thread->process->pages_lock);
@@ -341,4 +346,29 @@ static int claim_rule(uint8_t state, uint64_t unused) {
 
 long cell_claim_gap(cell_thread *thread, uint64_t gap) {
     return apply(thread, (nsgx_range){gap, NSGX_GAP_SIZE}, claim_rule, 0);
+}
+
+uint64_t cell_end_of_like_pages(uint64_t address, uint8_t *state) {
+    const uint64_t left = (cell_plan.image.address + cell_plan.image.size - address) / NSGX_PAGE_SIZE;
+    const uint64_t count = left < BATCH ? left : BATCH;
+    uint8_t states[BATCH];
+    if (access_table(__NR_pread64, address, states, count) < 0)
+        return 0;
+    *state = states[0];
+    return address + end_of_run(states, 0, count) * NSGX_PAGE_SIZE;
+}
+
+long cell_restore_pages(nsgx_range pages, uint8_t state, long file) {
+    long result = are_pages(pages) ? 0 : -EINVAL;
+    if (result == 0 && state != NSGX_EPCM_GAP)
+        result = nsgx_map(pages.address, pages.size, protection_of(state),
+                          file < 0 ? NSGX_MAP_ZERO : NSGX_MAP_CONTENT, file,
+                          file < 0 ? 0 : pages.address - cell_plan.image.address);
+    uint8_t states[BATCH];
+    memset(states, state, sizeof states);
+    const uint64_t total = pages.size / NSGX_PAGE_SIZE;
+    for (uint64_t done = 0; result == 0 && done < total; done += BATCH)
+        result = access_table(__NR_pwrite64, pages.address + done * NSGX_PAGE_SIZE, states,
+                              total - done < BATCH ? total - done : BATCH);
+    return result;
 }

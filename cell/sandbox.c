@@ -6,9 +6,8 @@
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 
-static const struct sock_filter allowed_calls[] = {
+/* plain_calls and calls_with_files. */
 #include "allowed_calls.inc"
-};
 
 long cell_enter_sandbox(long process_id) {
     /* libseccomp cannot test the caller's address, so that part is by hand. The monitor aligns the code
@@ -27,13 +26,17 @@ long cell_enter_sandbox(long process_id) {
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
     };
 
-    struct sock_filter rules[(sizeof from_cell + sizeof allowed_calls) / sizeof(struct sock_filter)];
+    const bool takes_files = cell_has(NSGX_PLAN_TAKES_FILES);
+    const size_t list_size = takes_files ? sizeof calls_with_files : sizeof plain_calls;
+    const size_t count = (sizeof from_cell + list_size) / sizeof(struct sock_filter);
+    _Static_assert(sizeof calls_with_files >= sizeof plain_calls, "there is room for either");
+    struct sock_filter rules[(sizeof from_cell + sizeof calls_with_files) / sizeof(struct sock_filter)];
     memcpy(rules, from_cell, sizeof from_cell);
-    memcpy((char *)rules + sizeof from_cell, allowed_calls, sizeof allowed_calls);
-    for (size_t index = sizeof from_cell / sizeof *from_cell; index < sizeof rules / sizeof *rules; index++)
+    memcpy((char *)rules + sizeof from_cell, takes_files ? calls_with_files : plain_calls, list_size);
+    for (size_t index = sizeof from_cell / sizeof *from_cell; index < count; index++)
         if (rules[index].k == CELL_OWN_PROCESS_ID)
             rules[index].k = (uint32_t)process_id;
-    const struct sock_fprog program = {sizeof rules / sizeof *rules, rules};
+    const struct sock_fprog program = {count, rules};
 
     const long result = NSGX_SYSTEM(__NR_prctl, PR_SET_NO_NEW_PRIVS, 1);
     return result < 0 ? result : NSGX_SYSTEM(__NR_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);

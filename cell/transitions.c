@@ -7,6 +7,7 @@
 #include "abi/entry.h"
 #include "abi/interrupts.h"
 #include "cell/cell.h"
+#include "cell/cloning/cloning.h"
 
 #include <sgx_error.h>
 
@@ -27,7 +28,11 @@ static bool load_tcs(cell_thread *thread) {
     if (!cell_has(NSGX_PLAN_RAW)) {
         const char *gate = cell_has(NSGX_PLAN_DEVICE) ? cell_driver_gate : cell_gate;
         const nsgx_offer offer = {(uint64_t)gate, (uint64_t)thread, thread->stack.address, cell_plan.xfrm};
-        return cell_try_copy(nsgx_offer_in(cell_ssa_gpr(thread, 0)), &offer, sizeof offer);
+        /* A snapshot in progress would lose the write. */
+        cell_lock(&thread->process->pages_lock);
+        const bool is_made = cell_try_copy(nsgx_offer_in(cell_ssa_gpr(thread, 0)), &offer, sizeof offer);
+        cell_unlock(&thread->process->pages_lock);
+        return is_made;
     }
     return true;
 }
@@ -109,12 +114,16 @@ void cell_serve(cell_thread *thread, cell_message request) {
             continue;
         }
         if (NSGX_READ_ONCE(thread->tcs_is_current) || load_tcs(thread)) {
-            if (__builtin_expect(!cell_has(NSGX_PLAN_RAW | NSGX_PLAN_DEVICE), 1)) {
+            if (__builtin_expect(!cell_has(NSGX_PLAN_RAW | NSGX_PLAN_DEVICE | NSGX_PLAN_CLONEABLE), 1)) {
                 if (takes_entry(thread, &request))
                     enter(thread, request.values[0], request.values[1]);
             } else if (cell_has(NSGX_PLAN_RAW)) {
                 serve_raw(thread, request.kind);
             } else if (takes_entry(thread, &request)) {
+                if (cell_has(NSGX_PLAN_CLONEABLE)) {
+                    cell_admit(thread);
+                    enter(thread, request.values[0], request.values[1]);
+                }
                 const uint64_t entry = prepare_entry(thread, thread->untrusted_rsp, thread->untrusted_rsp);
                 cell_driver_enter(thread, entry, request.values[0], request.values[1]);
             }
@@ -138,9 +147,13 @@ void cell_crash(cell_thread *thread, uint32_t status, const nsgx_registers *regi
 }
 
 void cell_eexit(cell_thread *thread, const nsgx_registers *registers) {
-    if (cell_has(NSGX_PLAN_RAW)) {
-        thread->mailbox->registers = *registers;
-        cell_serve(thread, cell_reply(thread, NSGX_REPLY_EXIT, 0, 0, 0));
+    if (__builtin_expect(cell_has(NSGX_PLAN_RAW | NSGX_PLAN_CLONEABLE), 0)) {
+        if (cell_has(NSGX_PLAN_RAW)) {
+            thread->mailbox->registers = *registers;
+            cell_serve(thread, cell_reply(thread, NSGX_REPLY_EXIT, 0, 0, 0));
+        }
+        if (thread->tcs.cssa == 0)
+            cell_note_exit(thread);
     }
     if (thread->tcs.cssa == 0)
         cell_serve(thread,

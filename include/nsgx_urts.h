@@ -23,6 +23,10 @@ typedef struct nsgx_enclave_info {
 
 sgx_status_t nsgx_get_enclave_info(sgx_enclave_id_t enclave_id, nsgx_enclave_info_t *info);
 
+/* Makes a copy-on-write copy of an enclave that was built to allow it, and in which no call is in progress.
+ * It takes a TCS, as an ECALL does. The copy is an enclave like any other, and may outlive its original. */
+sgx_status_t nsgx_clone_enclave(sgx_enclave_id_t original, sgx_enclave_id_t *copy);
+
 NSGX_END_C
 
 #endif

@@ -25,18 +25,24 @@ std::string size_in_words(uint64_t bytes) {
 }
 
 uint64_t Account::limit(Resource resource) const {
-    const std::array limits{limits_.connections, limits_.enclaves + spare_requests, limits_.enclaves,
-                            limits_.threads, limits_.memory};
+    const std::array limits{limits_.connections, limits_.enclaves + spare_requests,
+                            limits_.enclaves,    limits_.threads,
+                            limits_.memory,      limits_.enclaves};
     return limits.at(size_t(resource));
 }
 
 std::string Account::describe_limit(Resource resource) const {
-    static constexpr std::array names{"connections", "requests in progress", "enclaves", "enclave threads",
-                                      "of enclave memory"};
+    static constexpr std::array names{"connections",     "requests in progress", "enclaves",
+                                      "enclave threads", "of enclave memory",    "peer regions"};
     const uint64_t most = limit(resource);
     return format("{} may have at most {} {}", holder_,
                   resource == Resource::memory ? size_in_words(most) : std::to_string(most),
                   names.at(size_t(resource)));
+}
+
+uint64_t Account::left_of(Resource resource) {
+    const std::lock_guard lock(mutex_);
+    return limit(resource) - taken_.at(size_t(resource));
 }
 
 void Account::check_image(const char *what, uint64_t size) const {

@@ -16,6 +16,7 @@ enum class Resource : uint8_t {
     enclaves,
     threads,
     memory,
+    regions, ///< each takes one of the monitor's mappings, so a user has no more of them than of enclaves
     count
 };
 
@@ -40,6 +41,7 @@ public:
     Account(const Limits &limits, std::string holder) : limits_(limits), holder_(std::move(holder)) {}
 
     std::string describe_limit(Resource resource) const;
+    uint64_t left_of(Resource resource);
 
     /// Throws Error if the size is over the limit for an image.
     void check_image(const char *what, uint64_t size) const;

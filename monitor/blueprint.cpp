@@ -1,5 +1,6 @@
 #include "monitor/blueprint.hpp"
 
+#include "abi/cloning.h"
 #include "image/measure.hpp"
 #include "image/sigstruct.hpp"
 #include "monitor/platform.hpp"
@@ -33,6 +34,22 @@ bool whole_pages(uint64_t value) {
 }
 
 } // namespace
+
+void check_area(const nsgx_plan &plan) {
+    // With these bounds the sums below cannot overflow.
+    const nsgx_area &area = plan.area;
+    const nsgx_range &range = plan.range;
+    if (area.slot_count > max_slot_count)
+        fail(SGX_ERROR_OUT_OF_EPC, "{} threads are over the limit of {}", area.slot_count, max_slot_count);
+    const bool sound = area.base % NSGX_CELL_CODE_SIZE == 0 &&
+                       whole_pages(area.slot_size | area.shared_heap_size) &&
+                       area.slot_size >= NSGX_CONTROL_SLOT_SIZE &&
+                       std::max({area.base, area.slot_size, area.shared_heap_size}) < NSGX_USER_SPACE_END;
+    if (!sound || nsgx_area_end(&area) > NSGX_USER_SPACE_END)
+        fail(SGX_ERROR_INVALID_PARAMETER, "the marshalling buffer's layout is impossible");
+    if (area.base < range.address + range.size && range.address < nsgx_area_end(&area))
+        fail(SGX_ERROR_MEMORY_MAP_CONFLICT, "the marshalling buffer lies in the enclave's range");
+}
 
 Blueprint::Blueprint(const nsgx_monitor_request &request, ByteView content)
     : request_(request), content_(content) {
@@ -69,6 +86,17 @@ Blueprint::Blueprint(const nsgx_monitor_request &request, ByteView content)
     } else {
         plan_.control_home = plan_.image.address + gaps_.front() + NSGX_PAGE_SIZE + NSGX_HOME_SIZE;
     }
+    read_notes();
+}
+
+/// What the enclave has opted in to, if it has a process and a range that are wholly its own.
+void Blueprint::read_notes() {
+    if (!image_ || (plan_.flags & (NSGX_PLAN_SHARED | NSGX_PLAN_SPARE_HOMES)))
+        return;
+    if (image_->find_note(NSGX_NOTE_OWNER, NSGX_NOTE_CLONEABLE))
+        plan_.flags |= NSGX_PLAN_CLONEABLE;
+    if (image_->find_note(NSGX_NOTE_OWNER, NSGX_NOTE_PEER_REGIONS))
+        plan_.flags |= NSGX_PLAN_PEER_REGIONS;
 }
 
 void Blueprint::read_image() {
@@ -152,19 +180,7 @@ void Blueprint::check_addresses() const {
         !fits(image.address - range.address, image.size, range.size))
         fail(SGX_ERROR_INVALID_PARAMETER,
              "the enclave's range is not a power of two at a multiple of its size");
-
-    // With these bounds the sums below cannot overflow.
-    const nsgx_area &area = plan_.area;
-    if (area.slot_count > max_slot_count)
-        fail(SGX_ERROR_OUT_OF_EPC, "{} threads are over the limit of {}", area.slot_count, max_slot_count);
-    const bool sound = area.base % NSGX_CELL_CODE_SIZE == 0 &&
-                       whole_pages(area.slot_size | area.shared_heap_size) &&
-                       area.slot_size >= NSGX_CONTROL_SLOT_SIZE &&
-                       std::max({area.base, area.slot_size, area.shared_heap_size}) < NSGX_USER_SPACE_END;
-    if (!sound || nsgx_area_end(&area) > NSGX_USER_SPACE_END)
-        fail(SGX_ERROR_INVALID_PARAMETER, "the marshalling buffer's layout is impossible");
-    if (area.base < range.address + range.size && range.address < nsgx_area_end(&area))
-        fail(SGX_ERROR_MEMORY_MAP_CONFLICT, "the marshalling buffer lies in the enclave's range");
+    check_area(plan_);
 }
 
 void Blueprint::sort_runs() {

@@ -8,6 +8,9 @@
 
 namespace nsgx {
 
+/// Throws Error unless the area that an app proposes is possible, and apart from the enclave.
+void check_area(const nsgx_plan &plan);
+
 class Blueprint {
 public:
     /// `content` is a copy of the client's file, and must outlive this. Throws Error.
@@ -32,6 +35,7 @@ public:
 private:
     void read_image();
     void read_page_list();
+    void read_notes();
     void check_attributes() const;
     void check_addresses() const;
     void sort_runs();

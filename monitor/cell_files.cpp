@@ -71,8 +71,7 @@ private:
     std::map<uint32_t, nsgx_range> fills_; ///< by word: where in the file
 };
 
-Descriptor pages_file(const Blueprint &blueprint) {
-    const nsgx_plan &plan = blueprint.plan();
+Descriptor pages_file(const nsgx_plan &plan, const std::vector<PageRun> &runs) {
     PagesWriter writer;
     writer.add_zero(plan.image.address, plan.image.size, PROT_NONE);
     writer.add_zero(plan.area.base, nsgx_buffer_base(&plan.area) - plan.area.base, PROT_NONE);
@@ -80,7 +79,7 @@ Descriptor pages_file(const Blueprint &blueprint) {
     writer.add_bytes(plan.area.base, NSGX_CELL_CODE_SIZE, PROT_READ | PROT_EXEC, 0,
                      {nsgx_cell_code, nsgx_cell_code_end});
 
-    for (const PageRun &run : blueprint.present_runs()) {
+    for (const PageRun &run : runs) {
         const uint64_t address = plan.image.address + run.offset;
         const uint64_t protection = run.is_tcs() ? PROT_NONE : nsgx_protection(run.secinfo_flags);
         if (run.is_zero())
@@ -93,8 +92,8 @@ Descriptor pages_file(const Blueprint &blueprint) {
     return writer.finish(plan);
 }
 
-Descriptor epcm_file(const Blueprint &blueprint) {
-    const nsgx_plan &plan = blueprint.plan();
+Descriptor epcm_file(const nsgx_plan &plan, const std::vector<PageRun> &runs,
+                     const std::vector<uint64_t> &gaps) {
     Descriptor file = memory_file("nsgx-epcm", nsgx_desk_offset(&plan) + NSGX_PAGE_SIZE);
     const auto mark = [&](uint64_t offset, uint64_t size, uint8_t state) {
         const uint64_t count = size / NSGX_PAGE_SIZE;
@@ -103,10 +102,10 @@ Descriptor epcm_file(const Blueprint &blueprint) {
             write_at(file, offset / NSGX_PAGE_SIZE + done,
                      {states.data(), std::min(states.size(), count - done)});
     };
-    for (const PageRun &run : blueprint.present_runs())
+    for (const PageRun &run : runs)
         mark(run.offset, run.size,
              run.is_tcs() ? NSGX_EPCM_TCS : NSGX_EPCM_REG | (run.secinfo_flags & NSGX_SECINFO_PERMISSIONS));
-    for (const uint64_t gap : blueprint.gaps())
+    for (const uint64_t gap : gaps)
         mark(gap, NSGX_GAP_SIZE, NSGX_EPCM_GAP);
     return sealed(std::move(file));
 }
@@ -126,8 +125,8 @@ uint64_t CellFiles::cost_of(const Blueprint &blueprint) {
     return cost;
 }
 
-CellFiles::CellFiles(const Blueprint &blueprint) {
-    const nsgx_plan &plan = blueprint.plan();
+CellFiles::CellFiles(const nsgx_plan &plan, const std::vector<PageRun> &runs,
+                     const std::vector<uint64_t> &gaps) {
     std::tie(for_cell[NSGX_FILE_MONITOR], socket) = socket_pair();
 
     int pipe_ends[2];
@@ -137,9 +136,9 @@ CellFiles::CellFiles(const Blueprint &blueprint) {
     lifeline = Descriptor(pipe_ends[1]);
 
     const uint64_t window_size = plan.flags & NSGX_PLAN_LENDING ? NSGX_WINDOW_SIZE : 0;
-    for_cell[NSGX_FILE_EPCM] = epcm_file(blueprint);
+    for_cell[NSGX_FILE_EPCM] = epcm_file(plan, runs, gaps);
     for_cell[NSGX_FILE_WINDOW] = sealed(memory_file("nsgx-window", window_size));
-    for_cell[NSGX_FILE_PAGES] = pages_file(blueprint);
+    for_cell[NSGX_FILE_PAGES] = pages_file(plan, runs);
     for_cell[NSGX_FILE_BUFFER] =
         sealed(memory_file("nsgx-buffer", nsgx_area_end(&plan.area) - nsgx_buffer_base(&plan.area)));
 }

@@ -44,23 +44,26 @@ nsgx_monitor_reply serve_request(Monitor &monitor, const Client &client, const D
         return reply_with(SGX_SUCCESS, monitor.attestation.describe_root());
     if (request.kind == NSGX_MONITOR_QUOTE || request.kind == NSGX_MONITOR_NAME_QUOTE_KEY)
         return serve_quoting(monitor, request, channel);
-    if ((request.kind != NSGX_MONITOR_LOAD_IMAGE && request.kind != NSGX_MONITOR_LOAD_PAGES) ||
-        files.size() != 1)
+    const bool loads = request.kind == NSGX_MONITOR_LOAD_IMAGE || request.kind == NSGX_MONITOR_LOAD_PAGES;
+    if ((!loads && request.kind != NSGX_MONITOR_CLONE) || files.size() != (loads ? 1 : 0))
         return reply_with(SGX_ERROR_INVALID_PARAMETER, "the monitor does not know this request");
     if (!monitor.refusal.empty())
         return reply_with(SGX_ERROR_NO_DEVICE, monitor.refusal);
 
     HostedEnclave enclave(monitor, client, channel);
-    enclave.launch(request, std::move(files.front()));
+    if (loads)
+        enclave.launch(request, std::move(files.front()));
+    else
+        enclave.launch_copy(request);
     return reply_with(SGX_ERROR_ENCLAVE_LOST, enclave.serve());
 }
 
-bool has_undelivered(const Descriptor &channel) {
-    int size = 0;
-    return ioctl(channel.get(), SIOCOUTQ, &size) == 0 && size > 0;
-}
-
 } // namespace
+
+bool has_undelivered(const Descriptor &socket) {
+    int size = 0;
+    return ioctl(socket.get(), SIOCOUTQ, &size) == 0 && size > 0;
+}
 
 nsgx_monitor_reply reply_with(sgx_status_t status, const std::string &text) {
     nsgx_monitor_reply reply{};

@@ -83,31 +83,65 @@ void HostedEnclave::launch(const nsgx_monitor_request &request, Descriptor file)
     const std::shared_future<Identity> measured =
         std::async([&] { return blueprint.initialise(monitor_.level); });
     CellFiles files(blueprint);
-    std::vector<int> for_app = {files.for_cell[NSGX_FILE_BUFFER].get(),
-                                files.for_cell[NSGX_FILE_WINDOW].get()};
     if (blueprint.plan().flags & NSGX_PLAN_SHARED) {
         app_users_ = users_of(client_.pid);
-        for_app.clear();
-        for (const Descriptor &cell_file : files.for_cell)
-            for_app.push_back(cell_file.get());
     } else {
-        if (monitor_.is_service()) {
+        // The meter charges the files from here on.
+        if (monitor_.is_service())
             loading.set(size);
-            memory_.emplace(account, files);
-            threads_.emplace(account);
-        }
-        process_.emplace(monitor_.cell_program, files);
+        start_cell(files);
     }
 
     // In shared mode the app starts the cell, and could run any code in it anyway. So it need not wait for
     // EINIT, whose failure the second reply then tells. No leaf is served before that.
-    const Identity told = process_ ? measured.get() : blueprint.claimed_identity(NSGX_LEVEL_NONE);
-    nsgx_monitor_reply reply = reply_with(SGX_SUCCESS, "");
-    reply.level = told.level;
-    reply.target = told.target_info();
-    send_without_waiting(channel_, bytes_of(reply), for_app);
+    tell_app(process_ ? measured.get() : blueprint.claimed_identity(NSGX_LEVEL_NONE), files);
+    attend(measured.get(), blueprint.plan(), files);
+}
 
-    leaves_.emplace(monitor_.keys, measured.get(), blueprint.plan(), files.for_cell[NSGX_FILE_EPCM]);
+void HostedEnclave::launch_copy(const nsgx_monitor_request &request) {
+    const LoadingTurn turn(*client_.account);
+    const std::shared_ptr<const Snapshot> origin = client_.snapshots.find(request.image_address);
+    nsgx_plan plan = origin->plan;
+    plan.area.base = request.area.base;
+    plan.flags |= NSGX_PLAN_COPY;
+    check_area(plan);
+
+    CellFiles files(plan, {}, {});
+    start_cell(files);
+    tell_app(origin->identity, files);
+    attend(origin->identity, plan, files, origin);
+}
+
+void HostedEnclave::start_cell(const CellFiles &files) {
+    if (monitor_.is_service()) {
+        memory_.emplace(*client_.account, files);
+        threads_.emplace(*client_.account);
+    }
+    process_.emplace(monitor_.cell_program, files);
+}
+
+void HostedEnclave::tell_app(const Identity &identity, const CellFiles &files) {
+    std::vector<int> for_app = {files.for_cell[NSGX_FILE_BUFFER].get(),
+                                files.for_cell[NSGX_FILE_WINDOW].get()};
+    if (!process_) {
+        for_app.clear();
+        for (const Descriptor &cell_file : files.for_cell)
+            for_app.push_back(cell_file.get());
+    }
+    nsgx_monitor_reply reply = reply_with(SGX_SUCCESS, "");
+    reply.level = identity.level;
+    reply.target = identity.target_info();
+    send_without_waiting(channel_, bytes_of(reply), for_app);
+}
+
+void HostedEnclave::attend(const Identity &identity, const nsgx_plan &plan, CellFiles &files,
+                           std::shared_ptr<const Snapshot> origin) {
+    leaves_.emplace(monitor_.keys, identity, plan, files.for_cell[NSGX_FILE_EPCM]);
+    if (plan.flags & NSGX_PLAN_CLONEABLE)
+        snapshots_.emplace(client_.snapshots, *client_.account, memory_ ? &*memory_ : nullptr, plan, identity,
+                           std::move(origin));
+    if (plan.flags & NSGX_PLAN_PEER_REGIONS)
+        regions_.emplace(client_.region_offers, *client_.account, identity);
     socket_ = std::move(files.socket);
     lifeline_ = std::move(files.lifeline);
     fcntl(socket_.get(), F_SETFL, O_NONBLOCK);
@@ -162,8 +196,11 @@ bool HostedEnclave::serve_cell_request() {
     case NSGX_CELL_EREPORT:
     case NSGX_CELL_EGETKEY:
         return leaves_ && send_without_waiting(socket_, bytes_of(leaves_->answer(request)));
+    case NSGX_CELL_OPEN_REGION:
+    case NSGX_CELL_CLOSE_REGION:
+        return regions_ && regions_->serve(request, socket_);
     default:
-        return false;
+        return snapshots_ && snapshots_->serve(request, socket_);
     }
 }
 

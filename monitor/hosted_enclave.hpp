@@ -22,10 +22,17 @@ public:
     /// Measures the file, starts the cell and sends the first reply. Throws Error.
     void launch(const nsgx_monitor_request &request, Descriptor file);
 
+    /// The same for a copy of another of the client's enclaves.
+    void launch_copy(const nsgx_monitor_request &request);
+
     /// Returns why the enclave ended.
     std::string serve();
 
 private:
+    void start_cell(const CellFiles &files);
+    void tell_app(const Identity &identity, const CellFiles &files);
+    void attend(const Identity &identity, const nsgx_plan &plan, CellFiles &files,
+                std::shared_ptr<const Snapshot> origin = nullptr);
     bool serve_cell_request();
     bool app_changed_user();
 
@@ -36,6 +43,8 @@ private:
     std::optional<MemoryMeter> memory_; ///< both only under the service
     std::optional<ThreadGate> threads_;
     std::optional<LeafServer> leaves_;
+    std::optional<SnapshotServer> snapshots_;
+    std::optional<RegionServer> regions_;
     Descriptor socket_;
     Descriptor lifeline_;
     std::optional<CellProcess> process_; ///< none in shared mode; it ends before its charges do

@@ -2,7 +2,9 @@
 
 #include "monitor/account.hpp"
 #include "monitor/attestation.hpp"
+#include "monitor/cloning/snapshots.hpp"
 #include "monitor/keys.hpp"
+#include "monitor/regions/peer_regions.hpp"
 #include "support/descriptor.hpp"
 
 #include <sys/types.h>
@@ -31,6 +33,8 @@ struct Client {
     pid_t pid = 0; ///< 0 if the monitor's PID namespace does not hold it
     std::shared_ptr<Account> account;
     Descriptor gone; ///< readable once its session has ended
+    mutable SnapshotShelf snapshots;
+    mutable RegionOffers region_offers;
 };
 
 /// Hides this process's memory, blocks its signals and raises its limits. Call it before any thread starts.
@@ -48,6 +52,9 @@ nsgx_monitor_reply reply_with(sgx_status_t status, const std::string &text);
 
 /// For a catch block: the reply that says what was caught.
 nsgx_monitor_reply reply_for_exception();
+
+/// Whether the peer has yet to read something that was sent.
+bool has_undelivered(const Descriptor &socket);
 
 /// Neither waits nor fails.
 void send_last_reply(const Descriptor &socket, const nsgx_monitor_reply &reply);

@@ -1,7 +1,11 @@
 /* ECALLs and OCALLs. */
+#include "abi/cloning.h"
 #include "trts/internal.h"
 
 #include <sgx_edger8r.h>
+
+#pragma weak trts_freeze
+#pragma weak trts_enter_copy
 
 /* sgx_edger8r writes this. */
 extern const struct {
@@ -65,6 +69,8 @@ static sgx_status_t run_entry(trts_thread *self, int32_t entry, void *ms) {
         return trts_tell_peaks(ms);
     case NSGX_ENTRY_MAKE_TCS:
         return trts_make_tcs(ms);
+    case NSGX_ENTRY_FREEZE:
+        return trts_freeze ? trts_freeze() : SGX_ERROR_INVALID_FUNCTION;
     case NSGX_ENTRY_UNINITIALISE:
         trts_end_tls(self);
         trts_start_tls(self);
@@ -115,6 +121,7 @@ TRTS_NORETURN void trts_enter(int32_t entry, void *ms, uint64_t tcs, uint32_t cs
     const uint32_t state = __atomic_load_n(&trts_state, __ATOMIC_ACQUIRE);
     if (__builtin_expect(state != TRTS_READY, 0))
         trts_exit(NSGX_EXIT_RETURN, state == TRTS_ENDED              ? SGX_ERROR_ENCLAVE_CRASHED
+                                    : state == TRTS_FROZEN           ? trts_enter_copy(self, entry)
                                     : entry == NSGX_ENTRY_INITIALISE ? trts_initialise(self, ms)
                                                                      : SGX_ERROR_UNEXPECTED);
 

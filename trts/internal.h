@@ -26,7 +26,8 @@ enum trts_state {
     TRTS_NEW,
     TRTS_INITIALISING,
     TRTS_READY,
-    TRTS_ENDED
+    TRTS_ENDED,
+    TRTS_FROZEN /* in a snapshot, and so in a copy until it has renewed itself */
 };
 extern uint32_t trts_state;
 extern int EDMM_supported;
@@ -143,6 +144,14 @@ sgx_status_t trts_make_hot_ocall(int32_t index, void *ms);
 /* Ends a root ECALL and takes the next, with no exit. False, having done nothing, if no responder is near. */
 bool trts_await_hot_ecall(trts_thread *self, sgx_status_t status, int32_t *entry, void **ms);
 
+/* clone_state.c */
+extern uint64_t trts_objections_to_cloning;
+
+/* cloning/, which only a cloneable enclave has */
+sgx_status_t trts_freeze(void);
+sgx_status_t trts_enter_copy(trts_thread *self, int32_t entry);
+void trts_run_clone_hooks(void);
+
 /* crash.c: with no text, the cause is the fault that interrupted `context`. */
 TRTS_NORETURN void trts_crash(const char *text, const void *context);
 
@@ -159,11 +168,16 @@ void trts_protect_image(void);
 const nsgx_layout_entry *trts_find_layout(uint16_t id);
 uint64_t trts_layout_size(uint16_t id);
 sgx_status_t trts_make_tcs(const void *untrusted_address);
+/* The most that nsgx_heap_commit has granted. */
+extern uint64_t trts_heap_reach;
 
 /* lifetime.c */
 sgx_status_t trts_initialise(trts_thread *self, const void *untrusted_features);
 sgx_status_t trts_construct_once(const trts_thread *self);
 void uninit_global_object(void);
+bool trts_draw_canary(void);
+/* Whether the constructors, and a copy's hooks, have run. */
+extern bool trts_is_prepared;
 
 /* lock.c */
 void trts_lock(uint32_t *lock);
@@ -171,6 +185,7 @@ void trts_unlock(uint32_t *lock);
 
 /* peaks.c */
 void trts_list_thread(trts_thread *self);
+trts_thread *trts_newest_thread(void);
 sgx_status_t trts_tell_peaks(void *untrusted_peaks);
 
 /* spawn.c */
@@ -180,6 +195,7 @@ sgx_status_t trts_run_spawned(void);
 trts_thread *trts_adopt_thread(uint64_t tcs);
 /* Makes the stack that belongs to the TCS the thread's stack. */
 void trts_use_own_stack(trts_thread *self);
+void trts_set_canary(trts_thread *thread);
 void trts_start_tls(trts_thread *self);
 void trts_end_tls(trts_thread *self);
 void *__tls_get_addr(const uint64_t module_and_offset[2]);

@@ -4,6 +4,8 @@
 
 #define HEAP_STEP (1UL << 20)
 
+uint64_t trts_heap_reach;
+
 const nsgx_layout_entry *trts_find_layout(uint16_t id) {
     for (uint32_t index = 0; index < trts_global_data.layout_count; index++)
         if (trts_global_data.layout[index].entry.id == id)
@@ -26,7 +28,7 @@ size_t get_heap_size(void) {
 }
 
 /* The pages that were added at load stay, since an untouched page costs nothing here. */
-bool nsgx_heap_commit(size_t size) {
+static bool commit(size_t size) {
     static uint64_t committed;
     if (size <= committed)
         return true;
@@ -42,6 +44,13 @@ bool nsgx_heap_commit(size_t size) {
         return false;
     committed = end;
     return true;
+}
+
+bool nsgx_heap_commit(size_t size) {
+    const bool is_granted = commit(size);
+    if (is_granted && size > trts_heap_reach)
+        trts_heap_reach = size;
+    return is_granted;
 }
 
 bool nsgx_discard_pages(void *address, size_t size) {

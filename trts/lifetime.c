@@ -4,6 +4,7 @@
 #include <string.h>
 
 #pragma weak nsgx_constructs_itself
+#pragma weak trts_run_clone_hooks
 
 uint32_t trts_state;
 int EDMM_supported;
@@ -12,6 +13,7 @@ uint64_t trts_xfrm;
 uint64_t g_cpu_feature_indicator;
 uint32_t g_cpu_core_num;
 uint64_t __stack_chk_guard;
+bool trts_is_prepared;
 
 static uint32_t construction_lock;
 static bool is_constructed;
@@ -35,6 +37,13 @@ static uint64_t usable_features(uint64_t features) {
     return (trts_xfrm & SGX_XFRM_AVX512) != SGX_XFRM_AVX512 ? features & ~avx512 : features;
 }
 
+bool trts_draw_canary(void) {
+    const sgx_status_t status = sgx_read_rand((unsigned char *)&__stack_chk_guard, sizeof __stack_chk_guard);
+    /* A zero byte stops string functions from reading or forging the rest. */
+    __stack_chk_guard &= ~0xff00UL;
+    return status == SGX_SUCCESS;
+}
+
 sgx_status_t trts_initialise(trts_thread *self, const void *untrusted_features) {
     uint32_t expected = TRTS_NEW;
     if (!__atomic_compare_exchange_n(&trts_state, &expected, TRTS_INITIALISING, false, __ATOMIC_ACQUIRE,
@@ -48,11 +57,8 @@ sgx_status_t trts_initialise(trts_thread *self, const void *untrusted_features) 
     trts_relocate();
 
     nsgx_system_features features;
-    if (!trts_copy_in(&features, untrusted_features, sizeof features) ||
-        sgx_read_rand((unsigned char *)&__stack_chk_guard, sizeof __stack_chk_guard) != SGX_SUCCESS)
+    if (!trts_copy_in(&features, untrusted_features, sizeof features) || !trts_draw_canary())
         return SGX_ERROR_UNEXPECTED;
-    /* A zero byte stops string functions from reading or forging the rest. */
-    __stack_chk_guard &= ~0xff00UL;
     trts_xfrm = find_xfrm(self);
     EDMM_supported = (features.features & NSGX_FEATURE_EDMM) != 0;
     trts_has_aex_notify = (features.features & NSGX_FEATURE_AEX_NOTIFY) != 0;
@@ -66,15 +72,7 @@ sgx_status_t trts_initialise(trts_thread *self, const void *untrusted_features) 
     return SGX_SUCCESS;
 }
 
-/* At the first ECALL, not at initialisation: only then does the app have a table for their OCALLs. */
-sgx_status_t trts_construct_once(const trts_thread *self) {
-    /* The app could hold a destructor in an OCALL, and call code whose globals are gone. */
-    if (__builtin_expect(__atomic_load_n(&is_destructed, __ATOMIC_RELAXED) && !self->ocall, 0))
-        return SGX_ERROR_ENCLAVE_CRASHED;
-    if (__builtin_expect(__atomic_load_n(&is_constructed, __ATOMIC_ACQUIRE), 1))
-        return SGX_SUCCESS;
-    if (self->ocall)
-        return SGX_ERROR_ECALL_NOT_ALLOWED;
+static void prepare(void) {
     trts_lock(&construction_lock);
     if (!is_constructed) {
         static char *none[1];
@@ -82,7 +80,22 @@ sgx_status_t trts_construct_once(const trts_thread *self) {
             nsgx_run_constructors(0, none, none);
         __atomic_store_n(&is_constructed, true, __ATOMIC_RELEASE);
     }
+    if (trts_run_clone_hooks)
+        trts_run_clone_hooks();
+    __atomic_store_n(&trts_is_prepared, true, __ATOMIC_RELEASE);
     trts_unlock(&construction_lock);
+}
+
+/* At the first ECALL, not at initialisation: only then does the app have a table for their OCALLs. */
+sgx_status_t trts_construct_once(const trts_thread *self) {
+    /* The app could hold a destructor in an OCALL, and call code whose globals are gone. */
+    if (__builtin_expect(__atomic_load_n(&is_destructed, __ATOMIC_RELAXED) && !self->ocall, 0))
+        return SGX_ERROR_ENCLAVE_CRASHED;
+    if (__builtin_expect(__atomic_load_n(&trts_is_prepared, __ATOMIC_ACQUIRE), 1))
+        return SGX_SUCCESS;
+    if (self->ocall)
+        return SGX_ERROR_ECALL_NOT_ALLOWED;
+    prepare();
     return SGX_SUCCESS;
 }
 
@@ -93,6 +106,8 @@ void uninit_global_object(void) {
     /* A program is still running, and the app must not get to run its exit handlers under it. */
     if (&nsgx_constructs_itself)
         return;
+    if (!__atomic_load_n(&trts_is_prepared, __ATOMIC_ACQUIRE))
+        prepare();
     nsgx_libc_finish();
     nsgx_run_destructors();
 }

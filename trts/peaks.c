@@ -18,6 +18,10 @@ void trts_list_thread(trts_thread *self) {
         continue;
 }
 
+trts_thread *trts_newest_thread(void) {
+    return __atomic_load_n(&newest, __ATOMIC_ACQUIRE);
+}
+
 static uint64_t whole_pages(uint64_t size) {
     return (size + NSGX_PAGE_SIZE - 1) & ~(NSGX_PAGE_SIZE - 1);
 }
@@ -39,8 +43,7 @@ sgx_status_t trts_tell_peaks(void *untrusted_peaks) {
         return SGX_ERROR_INVALID_PARAMETER;
     if (__atomic_exchange_n(&has_told, true, __ATOMIC_RELAXED))
         return SGX_ERROR_INVALID_STATE;
-    for (const trts_thread *thread = __atomic_load_n(&newest, __ATOMIC_ACQUIRE); thread;
-         thread = thread->older) {
+    for (const trts_thread *thread = trts_newest_thread(); thread; thread = thread->older) {
         const uint64_t depth = whole_pages(stack_depth(thread));
         peaks.stack = depth > peaks.stack ? depth : peaks.stack;
     }

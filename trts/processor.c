@@ -46,6 +46,10 @@ int sgx_wrpkru(uint32_t value) {
     return 1;
 }
 
+uint64_t nsgx_leaf(uint64_t leaf, uint64_t first, uint64_t second, uint64_t third) {
+    return trts_leaf(leaf, first, second, third);
+}
+
 void nsgx_ereport(const sgx_target_info_t *target, const sgx_report_data_t *data, sgx_report_t *report) {
     if (trts_leaf(NSGX_LEAF_EREPORT, (uint64_t)target, (uint64_t)data, (uint64_t)report) != NSGX_LEAF_OK)
         nsgx_abort("EREPORT was given memory that is not the enclave's");

@@ -27,6 +27,9 @@ extern uint32_t g_cpu_core_num;
 /* CPUID, which an enclave may not execute on SGX. The answer is as trustworthy as the kernel. */
 void nsgx_cpuid(uint32_t leaf, uint32_t subleaf, uint32_t registers[4]);
 
+/* Any leaf but EEXIT: see abi/leaves.h. */
+uint64_t nsgx_leaf(uint64_t leaf, uint64_t first, uint64_t second, uint64_t third);
+
 /* Ends the enclave. `cause` is shown, with the stack, for a debug enclave only. abort() calls this. */
 __attribute__((noreturn)) void nsgx_abort(const char *cause);
 
@@ -38,6 +41,10 @@ void nsgx_debug_log(const char *message);
 void nsgx_run_constructors(int count, char **arguments, char **variables);
 void nsgx_run_destructors(void);
 extern const bool nsgx_constructs_itself;
+
+/* 0 in an enclave that was created, and one more in each copy. A library that keeps random state notes this
+ * with it, and draws afresh when it differs. */
+extern uint32_t nsgx_clone_depth;
 
 /* ---- The heap: [get_heap_base(), + get_heap_size()), page-aligned and zero at first ---- */
 
@@ -117,6 +124,11 @@ void nsgx_libc_thread_main(void *argument);
 
 /* When the enclave is destroyed, before .fini_array: runs atexit handlers and static destructors. */
 void nsgx_libc_finish(void);
+
+/* In an enclave that is about to be copied, and in the copy. No other thread is inside. They exist only if
+ * the heap does. */
+void nsgx_libc_before_clone(void);
+void nsgx_libc_after_clone(void);
 
 /* From now on the string functions leave all but the SSE part of the vector registers alone. */
 void nsgx_libc_spare_wide_registers(void);

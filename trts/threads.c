@@ -86,6 +86,11 @@ trts_thread *trts_adopt_thread(uint64_t tcs) {
     return self;
 }
 
+void trts_set_canary(trts_thread *thread) {
+    uint64_t *block = thread->thread_pointer;
+    block[0x28 / sizeof *block] = thread->data.stack_guard = __stack_chk_guard;
+}
+
 void trts_start_tls(trts_thread *self) {
     uint64_t *block = self->thread_pointer;
     if (tls.size != 0) {
@@ -98,7 +103,7 @@ void trts_start_tls(trts_thread *self) {
         if (self->index >= nsgx_thread_limit())
             nsgx_abort("more threads entered the enclave than <TCSMaxNum> allows");
         block[0] = (uint64_t)block;
-        block[0x28 / sizeof *block] = self->data.stack_guard = __stack_chk_guard;
+        trts_set_canary(self);
         self->data.tls_address = (uint64_t)block - tls.size;
         self->libc_knows_it = true;
     }

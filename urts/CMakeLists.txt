@@ -9,7 +9,7 @@ set_source_files_properties(keeper.cpp PROPERTIES COMPILE_OPTIONS "-fno-stack-pr
 
 add_library(nsgx_urts_objects OBJECT api.cpp builtin_ocalls.cpp call.cpp call_counts.cpp call_names.cpp
     enclave_statistics.cpp cpu_features.cpp crash_report.cpp debugger.cpp debugger_frames.S perf_map.cpp
-    enclave.cpp enclave_calls.cpp enclave_slots.cpp quote.cpp registry.cpp shared_heap.cpp)
+    enclave.cpp enclave_calls.cpp enclave_slots.cpp quote.cpp registry.cpp shared_heap.cpp cloning/enclave_cloning.cpp)
 # A wide load of fields that were just stored one by one stalls, on the path of every call.
 set_source_files_properties(call.cpp enclave_calls.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 target_link_libraries(nsgx_urts_objects PUBLIC nsgx_backend nsgx_image)

@@ -28,6 +28,10 @@ std::unique_ptr<Backend> open_backend() {
         return open_device_backend(device_path());
     if (flags & NSGX_PLAN_SHARED)
         return std::make_unique<SharedBackend>();
+    return open_isolated_backend(flags);
+}
+
+std::unique_ptr<Backend> open_isolated_backend(uint32_t flags) {
     return std::make_unique<IsolatedBackend>(flags);
 }
 

@@ -48,4 +48,7 @@ public:
 /// The one that NSGX_MODE chooses. Throws Error if this machine cannot have it.
 std::unique_ptr<Backend> open_backend();
 
+/// The one of `isolated` mode, with those NSGX_PLAN_ flags.
+std::unique_ptr<Backend> open_isolated_backend(uint32_t flags);
+
 } // namespace nsgx

@@ -53,6 +53,11 @@ CallCounts::CallCounts(CallNames names, const sgx_uswitchless_config_t &callback
     sides_[untrusted].names = std::move(names.ocalls);
 }
 
+std::unique_ptr<CallCounts> CallCounts::for_copy() const {
+    return std::make_unique<CallCounts>(CallNames{sides_[trusted].names, sides_[untrusted].names},
+                                        callbacks_);
+}
+
 void CallCounts::count(sgx_uswitchless_worker_type_t type, int number, Way way) {
     if (number < lowest_number || number >= number_limit)
         return;

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <atomic>
+#include <memory>
 
 namespace nsgx {
 
@@ -20,6 +21,9 @@ public:
     };
 
     CallCounts(CallNames names, const sgx_uswitchless_config_t &callbacks);
+
+    /// With the same names and callbacks, and nothing counted.
+    std::unique_ptr<CallCounts> for_copy() const;
 
     void count_ecall(int number, Way way) { count(SGX_USWITCHLESS_WORKER_TYPE_TRUSTED, number, way); }
     void count_ocall(int number, Way way) { count(SGX_USWITCHLESS_WORKER_TYPE_UNTRUSTED, number, way); }

@@ -48,13 +48,28 @@ Cell::Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request reques
     if (listen_for_interrupts)
         listen_for_interrupts();
     placement_.reserve_area(slot_count);
-    const nsgx_area &area = placement_.area();
     request.flags = flags_;
     request.image_address = placement_.image().address;
-    request.area = area;
+    request.area = placement_.area();
 
+    await_start(channel_.emplace(request, std::vector{file.get()}), &provenance);
+}
+
+Cell::Cell(const Cell &original, Copy)
+    : placement_(original.placement_.for_copy()), flags_(original.flags_), stays_busy_(original.stays_busy_),
+      backend_(open_isolated_backend(original.backend_->plan_flags())) {
+    nsgx_monitor_request request{};
+    request.kind = NSGX_MONITOR_CLONE;
+    request.image_address = original.placement_.area().base;
+    request.area = placement_.area();
+    await_start(channel_.emplace(request, *original.channel_), nullptr);
+}
+
+/// A copy has no provenance, since only the monitor starts one.
+void Cell::await_start(MonitorChannel &channel, const Provenance *provenance) {
+    const nsgx_area &area = placement_.area();
     std::vector<Descriptor> files;
-    const nsgx_monitor_reply measured = channel_.emplace(request, std::vector{file.get()}).expect(&files);
+    const nsgx_monitor_reply measured = channel.expect(&files);
     if (files.size() != (shares_app_memory() ? NSGX_FILE_COUNT : 2))
         fail(SGX_ERROR_UNEXPECTED, "the monitor sent {} descriptors", files.size());
     target_info_ = measured.target;
@@ -73,8 +88,9 @@ Cell::Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request reques
     fstat(files[shares_app_memory() ? NSGX_FILE_WINDOW : 1].get(), &window);
     if (flags_ & NSGX_PLAN_LENDING)
         lender_.emplace(std::move(files[1]), std::vector{placement_.range(), placement_.area_range()});
-    backend_->start(provenance, target_info_, std::move(files));
-    channel_->expect();
+    if (provenance)
+        backend_->start(*provenance, target_info_, std::move(files));
+    channel.expect();
     visible_process_ = process_with_window(NSGX_READ_ONCE(control_.mailbox().values[0]), window);
 }
 

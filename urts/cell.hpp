@@ -15,12 +15,17 @@
 
 namespace nsgx {
 
+/// Selects the constructors that clone.
+struct Copy {};
+
 /// Every method throws Error (SGX_ERROR_ENCLAVE_LOST) once the cell has ended.
 class Cell {
 public:
     /// Has the monitor measure `file` and start the cell. `request` needs neither addresses nor mode.
     Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request request, const Descriptor &file,
          const Provenance &provenance);
+    /// Has the monitor start a cell from the latest snapshot of `original`, which is an isolated one.
+    Cell(const Cell &original, Copy);
     Cell(const Cell &) = delete;
     ~Cell();
 
@@ -67,6 +72,7 @@ public:
     void disown();
 
 private:
+    void await_start(MonitorChannel &channel, const Provenance *provenance);
     Message exchange(Port &port, const Message &request, bool runs_enclave);
     Message await_reply(Port &port, bool runs_enclave);
     Message follow(Port &port, Message reply, nsgx_registers *registers);

@@ -41,23 +41,36 @@ void tell_debugger() {
 } // namespace
 
 DebuggerListing::DebuggerListing(const std::string &name, const Image &image, const Cell &cell) {
-    const nsgx_area &area = cell.placement().area();
-    record_.name = name.c_str();
-    record_.plan_flags = cell.plan_flags();
-    record_.process = cell.visible_process();
-    record_.image = cell.placement().image();
-    record_.cell = {area.base, nsgx_buffer_base(&area) - area.base};
     if (cell.plan_flags() & NSGX_PLAN_DEBUG) {
-        const uint64_t base = record_.image.address;
+        const uint64_t base = cell.placement().image().address;
         record_.file = {reinterpret_cast<uint64_t>(image.elf.bytes().data()), image.elf.bytes().size()};
         if (const auto entry = image.elf.find_symbol("enclave_entry"))
             record_.entry = {base + entry->address, entry->size};
         threads_.resize(image.threads.size());
         for (size_t index = 0; index < threads_.size(); index++)
             threads_[index].address = base + image.threads[index].offset;
-        record_.tcs_count = threads_.size();
-        record_.tcs = threads_.data();
     }
+    publish(name, cell);
+}
+
+DebuggerListing::DebuggerListing(const std::string &name, const DebuggerListing &original, const Cell &cell)
+    : threads_(original.threads_.size()) {
+    record_.file = original.record_.file;
+    record_.entry = original.record_.entry;
+    for (size_t index = 0; index < threads_.size(); index++)
+        threads_[index].address = original.threads_[index].address;
+    publish(name, cell);
+}
+
+void DebuggerListing::publish(const std::string &name, const Cell &cell) {
+    const nsgx_area &area = cell.placement().area();
+    record_.name = name.c_str();
+    record_.plan_flags = cell.plan_flags();
+    record_.process = cell.visible_process();
+    record_.image = cell.placement().image();
+    record_.cell = {area.base, nsgx_buffer_base(&area) - area.base};
+    record_.tcs_count = threads_.size();
+    record_.tcs = threads_.data();
 
     const std::lock_guard held(list_lock());
     record_.next = std::exchange(nsgx_debugger_state.first, &record_);

@@ -14,6 +14,8 @@ namespace nsgx {
 class DebuggerListing {
 public:
     DebuggerListing(const std::string &name, const Image &image, const Cell &cell);
+    /// For a copy of that enclave.
+    DebuggerListing(const std::string &name, const DebuggerListing &original, const Cell &cell);
     DebuggerListing(const DebuggerListing &) = delete;
     ~DebuggerListing() { withdraw(); }
 
@@ -29,6 +31,8 @@ public:
     }
 
 private:
+    void publish(const std::string &name, const Cell &cell);
+
     struct Mark {
         explicit Mark(nsgx_debugged_tcs &on) : tcs(on), call{on.innermost, on.address, ++on.call_count, 0} {
             tcs.innermost = &call;

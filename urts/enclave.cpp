@@ -1,6 +1,7 @@
 // An enclave's creation and destruction.
 #include "urts/enclave.hpp"
 
+#include "abi/cloning.h"
 #include "abi/entry.h"
 #include "urts/call.hpp"
 #include "urts/cpu_features.hpp"
@@ -58,13 +59,14 @@ Placement place(const Image &image) {
 } // namespace
 
 Enclave::Enclave(const EnclaveSource &source)
-    : id_(next_id()), name_(source.name), file_(map_file(source.file)), debug_(source.debug),
-      hot_calls_(hot_calls()), prints_statistics_(statistics_are_wanted()) {
-    const Image image = load_image(file_.bytes(), true);
+    : id_(next_id()), name_(source.name), file_(std::make_shared<Mapping>(map_file(source.file))),
+      debug_(source.debug), hot_calls_(hot_calls()), prints_statistics_(statistics_are_wanted()) {
+    const Image image = load_image(file_->bytes(), true);
     sdk_version_ = image.sdk_version;
     uses_edmm_ = image.uses_edmm;
     // Our runtime protects its own pages, and so does Intel's if it has dynamic memory.
     is_ours_ = abi_version(image) != 0;
+    is_cloneable_ = image.find_note(NSGX_NOTE_OWNER, NSGX_NOTE_CLONEABLE).has_value();
     if (!is_ours_ && !uses_edmm_)
         protections_ = image.protections;
     if (prints_statistics_ || std::ranges::any_of(source.switchless.callback_func,
@@ -83,18 +85,33 @@ Enclave::Enclave(const EnclaveSource &source)
                                    Provenance{image.metadata.sigstruct, is_ours_});
     if (!cell_->allows_hot_calls())
         hot_calls_ = HotCalls::off;
-
-    target_info_ = cell_->target_info();
-    attributes_ = {target_info_.attributes, target_info_.misc_select};
-    level_ = cell_->level();
-    range_ = cell_->placement().range();
-    shared_heap_ = kept_shared_heap_ = SharedHeap::make(cell_->take_shared_heap());
+    take_up_cell();
     make_slots(image);
     if (perf_map_is_wanted())
         write_perf_map(name_, image, *cell_);
     listing_ = std::make_unique<DebuggerListing>(name_, image, *cell_);
     if (!debug_)
         file_ = {};
+}
+
+Enclave::Enclave(const Enclave &original, Copy copy)
+    : id_(next_id()), name_(original.name_), file_(original.file_), debug_(original.debug_),
+      sdk_version_(original.sdk_version_), uses_edmm_(original.uses_edmm_), is_ours_(original.is_ours_),
+      is_cloneable_(true), hot_calls_(original.hot_calls_),
+      cell_(std::make_unique<Cell>(*original.cell_, copy)), first_table_(original.first_table_.load()),
+      counts_(original.counts_ ? original.counts_->for_copy() : nullptr),
+      prints_statistics_(original.prints_statistics_.load()) {
+    take_up_cell();
+    copy_slots(original);
+    listing_ = std::make_unique<DebuggerListing>(name_, *original.listing_, *cell_);
+}
+
+void Enclave::take_up_cell() {
+    target_info_ = cell_->target_info();
+    attributes_ = {target_info_.attributes, target_info_.misc_select};
+    level_ = cell_->level();
+    range_ = cell_->placement().range();
+    shared_heap_ = kept_shared_heap_ = SharedHeap::make(cell_->take_shared_heap());
 }
 
 void Enclave::initialise() {

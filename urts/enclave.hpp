@@ -15,6 +15,8 @@
 
 namespace nsgx {
 
+class Call;
+
 /// As sgx_edger8r lays it out.
 struct OcallTable {
     size_t count;
@@ -37,6 +39,11 @@ public:
     /// The first entry. The enclave must be registered by then, since it may already make OCALLs.
     void initialise();
     void destroy();
+
+    /// A copy, which must be registered and then renewed. Throws Error.
+    std::shared_ptr<Enclave> clone();
+    Enclave(const Enclave &original, Copy);
+    void renew();
 
     sgx_enclave_id_t id() const { return id_; }
     const std::string &name() const { return name_; }
@@ -77,7 +84,12 @@ public:
     void disown();
 
 private:
+    void take_up_cell();
     void make_slots(const Image &image);
+    void copy_slots(const Enclave &original);
+    void place_slot(uint32_t index, uint64_t tcs_address, bool is_made);
+    void require_idle(const Slot *own) const;
+    void freeze(Call &call);
     Slot *make_dynamic_slot();
     [[noreturn]] void fail_out_of_slots();
     sgx_status_t run_call(Slot &slot, int entry, const OcallTable *table, uint64_t argument);
@@ -99,11 +111,12 @@ private:
 
     sgx_enclave_id_t id_;
     std::string name_;
-    Mapping file_; ///< kept by a debug enclave, for crash reports
+    std::shared_ptr<const Mapping> file_; ///< kept by a debug enclave and its copies, for crash reports
     bool debug_;
     nsgx_sdk_version sdk_version_{};
     bool uses_edmm_ = false;
     bool is_ours_ = false; ///< built with our trusted runtime
+    bool is_cloneable_ = false;
     HotCalls hot_calls_;
     std::vector<Protection> protections_;
 
@@ -120,6 +133,7 @@ private:
     Slot::State idle_state_ = Slot::free;
     Slot *utility_ = nullptr; ///< set aside to make dynamic TCSs, if there are any
     std::mutex utility_lock_;
+    std::mutex clone_lock_; ///< taken before that
     std::atomic<const OcallTable *> first_table_ = nullptr;
 
     std::once_flag sockets_made_;

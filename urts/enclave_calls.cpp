@@ -162,7 +162,7 @@ sgx_status_t Enclave::end_by_crash(Slot &slot, const Message &reply) {
     if (debug_ && is_heard(Audience::everyone))
         answer(Audience::asked, "describing a crash", [&] {
             const nsgx_crash crash = slot.port.mailbox().crash;
-            log(Audience::everyone, describe_crash(name_, file_.bytes(), *cell_, slot.tcs_address, crash));
+            log(Audience::everyone, describe_crash(name_, file_->bytes(), *cell_, slot.tcs_address, crash));
             return SGX_SUCCESS;
         });
     listing_->withdraw();

@@ -17,21 +17,31 @@ void Enclave::make_slots(const Image &image) {
     slots_ = std::vector<Slot>(image.threads.size());
     if (slots_.empty() || image.threads.front().dynamic)
         fail(SGX_ERROR_INVALID_METADATA, "it has no TCS");
-
-    const nsgx_area &area = cell_->placement().area();
     for (uint32_t index = 0; index < slots_.size(); index++) {
-        Slot &slot = slots_[index];
-        slot.index = index;
-        slot.tcs_address = cell_->placement().image().address + image.threads[index].offset;
-        slot.stack = slot.lowest_stack = reinterpret_cast<uint64_t>(nsgx_slot_mailbox(&area, index));
-        slot.stack_limit = nsgx_slot_base(&area, index) + NSGX_PAGE_SIZE;
-        if (image.threads[index].dynamic)
+        const ThreadSlot &thread = image.threads[index];
+        place_slot(index, cell_->placement().image().address + thread.offset, !thread.dynamic);
+        if (thread.dynamic)
             utility_ = &slots_.front();
-        else
-            slot.state = Slot::free;
     }
-    // For initialise(). The utility thread stays claimed, and is used under its lock.
-    slots_.front().state = Slot::busy;
+}
+
+void Enclave::copy_slots(const Enclave &original) {
+    idle_state_ = original.idle_state_;
+    slots_ = std::vector<Slot>(original.slots_.size());
+    for (const Slot &slot : original.slots_)
+        place_slot(slot.index, slot.tcs_address, slot.state != Slot::unmade);
+    utility_ = original.utility_ ? &slots_.front() : nullptr;
+}
+
+void Enclave::place_slot(uint32_t index, uint64_t tcs_address, bool is_made) {
+    const nsgx_area &area = cell_->placement().area();
+    Slot &slot = slots_[index];
+    slot.index = index;
+    slot.tcs_address = tcs_address;
+    slot.stack = slot.lowest_stack = reinterpret_cast<uint64_t>(nsgx_slot_mailbox(&area, index));
+    slot.stack_limit = nsgx_slot_base(&area, index) + NSGX_PAGE_SIZE;
+    // The first is for the first entry. The utility thread stays claimed, and is used under its lock.
+    slot.state = index == 0 ? Slot::busy : is_made ? Slot::free : Slot::unmade;
 }
 
 void Enclave::prepare_slot(Slot &slot) {
@@ -75,12 +85,7 @@ void Enclave::fail_out_of_slots() {
     for (const Slot &slot : slots_) {
         if (&slot == utility_)
             continue;
-        const char *use = slot.state == Slot::bound       ? "idle, but bound by TCSPolicy 0 until it exits"
-                          : slot.state == Slot::abandoned ? "left an OCALL by pthread_exit or an exception"
-                          : slot.is_spawned               ? "started by the enclave"
-                          : slot.is_inside                ? "in an ECALL"
-                                                          : "in an OCALL";
-        holders += format("\n  thread {}: {}", slot.holder.load(), use);
+        holders += format("\n  thread {}: {}", slot.holder.load(), slot.use());
     }
     fail(SGX_ERROR_OUT_OF_TCS, "every TCS of {} is in use; raise <{}>, now {}. They are held by:{}", name_,
          utility_ ? "TCSMaxNum" : "TCSNum", slots_.size() - (utility_ ? 1 : 0), holders);

@@ -36,7 +36,7 @@ std::optional<nsgx_peaks> Enclave::find_peaks() {
     if (!debug_ || crashed_)
         return std::nullopt;
 
-    const Image image = load_image(file_.bytes(), true);
+    const Image image = load_image(file_->bytes(), true);
     const uint64_t base = cell_->placement().image().address;
     nsgx_peaks peaks{};
     for (const ElfSymbol &symbol : image.elf.all_symbols())

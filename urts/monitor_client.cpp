@@ -135,6 +135,14 @@ MonitorChannel::MonitorChannel(const nsgx_monitor_request &request, const std::v
     }
 }
 
+MonitorChannel::MonitorChannel(const nsgx_monitor_request &request, const MonitorChannel &other)
+    : session_(other.session_) {
+    auto [ours, theirs] = socket_pair();
+    socket_ = std::move(ours);
+    send_message(socket_, bytes_of(request));
+    session_->offer(theirs);
+}
+
 nsgx_monitor_reply MonitorChannel::receive(std::vector<Descriptor> *files) {
     nsgx_monitor_reply reply{};
     if (!receive_message(socket_, reply, files)) {

@@ -17,6 +17,8 @@ class MonitorChannel {
 public:
     /// Throws Error.
     MonitorChannel(const nsgx_monitor_request &request, const std::vector<int> &files);
+    /// To the monitor that has `other`, whatever the environment says by now.
+    MonitorChannel(const nsgx_monitor_request &request, const MonitorChannel &other);
 
     /// Waits for the next reply. If the monitor has gone, that is SGX_ERROR_ENCLAVE_LOST.
     nsgx_monitor_reply receive(std::vector<Descriptor> *files = nullptr);
@@ -36,8 +38,8 @@ public:
 private:
     std::shared_ptr<MonitorSession> session_;
     Descriptor socket_;
-    bool awaits_level_;
-    bool is_release_image_;
+    bool awaits_level_ = true;
+    bool is_release_image_ = false;
 };
 
 } // namespace nsgx

@@ -5,6 +5,8 @@
 #include "abi/launch.h"
 #include "support/mapping.hpp"
 
+#include <memory>
+
 namespace nsgx {
 
 class Placement {
@@ -17,7 +19,10 @@ public:
     /// Reserves the cell's code and the marshalling buffer, as large as the address space allows.
     void reserve_area(uint64_t slot_count);
 
-    nsgx_range image() const { return {image_.address(), image_.size()}; }
+    /// For a copy of the enclave: the same image, and another area of the same shape.
+    Placement for_copy() const;
+
+    nsgx_range image() const { return image_; }
     nsgx_range range() const { return range_; }
     const nsgx_area &area() const { return area_; }
     nsgx_range area_range() const { return {area_.base, nsgx_area_end(&area_) - area_.base}; }
@@ -27,16 +32,19 @@ public:
 
     /// Unmaps everything now.
     void release() {
-        image_ = {};
+        image_mapping_.reset();
         area_mapping_ = {};
     }
 
     /// In a forked child, which may have reused the addresses that it did not inherit.
-    void abandon_image() { image_.abandon(); }
+    void abandon_image() { image_mapping_->abandon(); }
 
 private:
-    Mapping image_;
-    nsgx_range range_;
+    Placement() = default;
+
+    std::shared_ptr<Mapping> image_mapping_; ///< reserved for as long as any copy is there
+    nsgx_range image_{};
+    nsgx_range range_{};
     Mapping area_mapping_;
     nsgx_area area_{};
 };

@@ -57,6 +57,15 @@ struct alignas(128) Slot {
 
     bool claim(State from) { return state.compare_exchange_strong(from, busy, std::memory_order_acquire); }
 
+    /// What its holder is doing, for people.
+    const char *use() const {
+        return state == bound       ? "idle, but bound by TCSPolicy 0 until it exits"
+               : state == abandoned ? "left an OCALL by pthread_exit or an exception"
+               : is_spawned         ? "started by the enclave"
+               : is_inside          ? "in an ECALL"
+                                    : "in an OCALL";
+    }
+
     std::atomic<State> state = unmade;
     std::atomic<bool> is_inside = false;  ///< running enclave code, as opposed to an OCALL
     std::atomic<bool> is_spawned = false; ///< by the enclave, as opposed to called by the app

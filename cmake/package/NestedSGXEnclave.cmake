@@ -1,11 +1,12 @@
 # nsgx_add_enclave(NAME EDL file SOURCES file...
-#                  [CONFIG file.xml] [KEY file.pem] [POSIX] [POSIX_LAYER] [POLICY file.json]
+#                  [CONFIG file.xml] [KEY file.pem] [POSIX] [POSIX_LAYER] [POLICY file.json] [CLONEABLE]
 #                  [EDL_PATH folder...] [EDL_OPTIONS flag...] [SIGN_OPTIONS flag...])
 #
 #   Makes NAME.signed.so in the current build folder and prints its MRENCLAVE. NAME is an ordinary target:
 #   give it definitions, include folders and static libraries as usual. POSIX selects the headers that
 #   declare all of musl, in place of those with only Intel's names. POSIX_LAYER also gives the enclave
-#   files, sockets and clocks, as far as its POLICY allows; a POLICY implies it.
+#   files, sockets and clocks, as far as its POLICY allows; a POLICY implies it. CLONEABLE lets
+#   the app copy the running enclave with nsgx_clone_enclave.
 #
 # nsgx_link_enclave(APP NAME...)
 #
@@ -73,7 +74,7 @@ function(_nsgx_link_posix_layer name policy)
 endfunction()
 
 function(nsgx_add_enclave name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "POSIX;POSIX_LAYER" "EDL;CONFIG;KEY;POLICY" "SOURCES;EDL_PATH;EDL_OPTIONS;SIGN_OPTIONS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "CLONEABLE;POSIX;POSIX_LAYER" "EDL;CONFIG;KEY;POLICY" "SOURCES;EDL_PATH;EDL_OPTIONS;SIGN_OPTIONS")
     if(arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES OR NOT arg_EDL OR NOT arg_SOURCES)
         message(FATAL_ERROR "usage: nsgx_add_enclave(${name} EDL file SOURCES file... [CONFIG file] [KEY file])")
     endif()
@@ -125,6 +126,14 @@ function(nsgx_add_enclave name)
 
     if(arg_POSIX_LAYER)
         _nsgx_link_posix_layer(${name} "${arg_POLICY}")
+    endif()
+
+    if(arg_CLONEABLE)
+        if(arg_POSIX_LAYER)
+            message(FATAL_ERROR "${name} cannot be CLONEABLE: copies would share the POSIX layer's descriptors")
+        endif()
+        target_link_options(${name} PRIVATE "LINKER:--whole-archive,-lnsgx_tclone,--no-whole-archive")
+        set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS "${sdk}/lib64/libnsgx_tclone.a")
     endif()
 
     set(signed "${CMAKE_CURRENT_BINARY_DIR}/${name}.signed.so")

@@ -5,7 +5,6 @@
 #include "support/text.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -15,14 +14,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::chrono::milliseconds busy_period = 25ms, idle_period = 1000ms;
-
-/// Includes what is in swap, and what was written and never mapped.
-uint64_t allocated_size(const Descriptor &file) {
-    struct stat status {};
-    if (fstat(file.get(), &status) != 0)
-        fail_errno(SGX_ERROR_UNEXPECTED, "measure the enclave's memory");
-    return status.st_blocks * uint64_t{512};
-}
 
 /// Page tables count, since reading untouched pages makes them and nothing else. Only a process that has
 /// ended lacks these lines: a cell's first thread cannot end alone.
@@ -44,7 +35,8 @@ uint64_t private_size(pid_t process) {
 } // namespace
 
 MemoryMeter::MemoryMeter(Account &account, const CellFiles &files)
-    : bytes_(account, Resource::memory, 0), sealed_size_(allocated_size(files.for_cell[NSGX_FILE_PAGES])) {
+    : account_(account), bytes_(account, Resource::memory, 0),
+      sealed_size_(allocated_size(files.for_cell[NSGX_FILE_PAGES])) {
     for (const nsgx_cell_file file : {NSGX_FILE_EPCM, NSGX_FILE_WINDOW, NSGX_FILE_BUFFER})
         if (!files_.emplace_back(fcntl(files.for_cell[file].get(), F_DUPFD_CLOEXEC, 0)))
             fail_errno(SGX_ERROR_UNEXPECTED, "copy a descriptor");
@@ -74,7 +66,24 @@ bool MemoryMeter::is_within_limit() {
     const bool has_run = std::exchange(cpu_time_, cpu_time) != cpu_time || !is_known;
     period_ = has_run ? busy_period : std::min(2 * period_, idle_period);
     due_ = Clock::now() + period_;
-    return !has_run || bytes_.try_set(sample());
+    return !has_run || charge_all();
+}
+
+void MemoryMeter::insist_on_limit() {
+    if (!charge_all())
+        fail(SGX_ERROR_ENCLAVE_LOST, "the enclave was ended: {}", account_.describe_limit(Resource::memory));
+}
+
+void MemoryMeter::include(const std::shared_ptr<SharedFile> &file) {
+    std::erase_if(shared_files_, [](const auto &known) { return known.expired(); });
+    shared_files_.push_back(file);
+}
+
+bool MemoryMeter::charge_all() {
+    return bytes_.try_set(sample()) && std::ranges::all_of(shared_files_, [](const auto &known) {
+               const std::shared_ptr<SharedFile> file = known.lock();
+               return !file || file->is_within_limit();
+           });
 }
 
 uint64_t MemoryMeter::sample() const {

@@ -7,9 +7,11 @@
 
 #include "monitor/account.hpp"
 #include "monitor/cell_files.hpp"
+#include "monitor/shared_file.hpp"
 
 #include <chrono>
 #include <ctime>
+#include <memory>
 
 namespace nsgx {
 
@@ -28,14 +30,23 @@ public:
     /// Takes a sample if one is due. False if the cell has outgrown what its user has left.
     bool is_within_limit();
 
+    /// Takes one now. Throws Error if it has.
+    void insist_on_limit();
+
+    /// Also samples a file, unless null, that the cell was given: by reading a hole it can make one grow.
+    void include(const std::shared_ptr<SharedFile> &file);
+
 private:
     using Clock = std::chrono::steady_clock;
 
     uint64_t sample() const;
+    bool charge_all();
 
+    Account &account_;
     Charge bytes_;
     uint64_t sealed_size_; ///< of the one file that cannot change
     std::vector<Descriptor> files_;
+    std::vector<std::weak_ptr<SharedFile>> shared_files_;
     pid_t cell_ = 0;
     clockid_t cell_clock_ = 0;
     std::chrono::nanoseconds cpu_time_{}; ///< at the last sample

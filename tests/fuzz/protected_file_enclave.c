@@ -108,3 +108,15 @@ int sgx_thread_mutex_lock(sgx_thread_mutex_t *mutex) {
 int sgx_thread_mutex_unlock(sgx_thread_mutex_t *mutex) {
     return expect_depth(1, 0);
 }
+
+/* Permitting what was never forbidden would end an enclave. */
+static int objections;
+
+void nsgx_forbid_cloning(void) {
+    objections++;
+}
+
+void nsgx_permit_cloning(void) {
+    if (objections-- == 0)
+        abort();
+}

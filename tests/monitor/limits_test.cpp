@@ -7,6 +7,7 @@
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <atomic>
@@ -142,6 +143,90 @@ TEST_F(Limits, OnMemoryEndTheEnclaveThatOutgrowsThem) {
     }
     EXPECT_EQ(try_call(modest), SGX_SUCCESS);
     expect_served(alice);
+}
+
+TEST_F(Limits, CountCopiesAsEnclavesAndTheirSnapshotOnce) {
+    start({"--max-memory", "64M", "--max-enclaves", "5"});
+    std::filesystem::copy(NSGX_ENCLAVE_SOCIABLE_TENANT, folder / "sociable");
+    chmod((folder / "sociable").c_str(), 0644);
+    // Twice, since all of it must come back when the app exits without destroying anything.
+    for (int app = 0; app < 2; app++) {
+        as_user(alice, [&] {
+            sgx_enclave_id_t original = 0, copy = 0;
+            ASSERT_EQ(
+                sgx_create_enclave((folder / "sociable").c_str(), 0, nullptr, nullptr, &original, nullptr),
+                SGX_SUCCESS);
+            ASSERT_EQ(touch_heap(original, 24 * mebibyte), SGX_SUCCESS);
+            for (int count = 0; count < 4; count++)
+                ASSERT_EQ(nsgx_clone_enclave(original, &copy), SGX_SUCCESS);
+            EXPECT_EQ(level_of(copy), NSGX_LEVEL_SERVICE);
+            EXPECT_EQ(try_call(copy), SGX_SUCCESS);
+            EXPECT_EQ(nsgx_clone_enclave(original, &copy), SGX_ERROR_OUT_OF_EPC);
+            ASSERT_EQ(sgx_destroy_enclave(copy), SGX_SUCCESS);
+
+            // 24 stored and 24 more touched leave no room to store those, and the enclave lives on.
+            ASSERT_EQ(touch_heap(original, 24 * mebibyte), SGX_SUCCESS);
+            testing::internal::CaptureStderr();
+            EXPECT_EQ(nsgx_clone_enclave(original, &copy), SGX_ERROR_OUT_OF_EPC);
+            EXPECT_PRED_FORMAT2(IsSubstring, "snapshot does not fit", testing::internal::GetCapturedStderr());
+            EXPECT_EQ(try_call(original), SGX_SUCCESS);
+        });
+        ASSERT_TRUE(
+            test::eventually([&] { return cells().empty() && status_of(service->pid(), "Threads") == 1; }));
+    }
+}
+
+TEST_F(Limits, LetNoAppCopyAnothersEnclave) {
+    start();
+    const Enclave original(NSGX_ENCLAVE_SOCIABLE_TENANT, test::release);
+    const std::string maps = test::read_file("/proc/self/maps");
+    const uint64_t buffer = std::stoull(maps.substr(maps.rfind('\n', maps.find("nsgx-buffer"))), nullptr, 16);
+    sgx_enclave_id_t copy = 0;
+    ASSERT_EQ(nsgx_clone_enclave(original, &copy), SGX_SUCCESS);
+
+    const nsgx_area four_slots{0, 4, 0, 0};
+    nsgx_monitor_request request{};
+    request.kind = NSGX_MONITOR_CLONE;
+    request.image_address = buffer - nsgx_buffer_base(&four_slots);
+    request.area.base = 1UL << 41;
+    ASSERT_EQ(request.image_address % NSGX_CELL_CODE_SIZE, 0U);
+
+    RawClient client(socket);
+    const int channel = client.open_channel();
+    ASSERT_TRUE(RawClient::send(channel, &request, sizeof request));
+    EXPECT_PRED_FORMAT2(IsSubstring, "no such enclave", RawClient::receive(channel).text);
+    sgx_destroy_enclave(copy);
+}
+
+TEST_F(Limits, CountAPeerRegionOnceAndRefuseOneThatDoesNotFit) {
+    start({"--max-memory", "64M", "--max-enclaves", "3"});
+    const Enclave last(NSGX_ENCLAVE_SOCIABLE_TENANT, test::release);
+    {
+        const Enclave maker(NSGX_ENCLAVE_SOCIABLE_TENANT, test::release),
+            joiner(NSGX_ENCLAVE_SOCIABLE_TENANT, test::release);
+        EXPECT_EQ(value_of(offer_region, maker, 40 * mebibyte), SGX_SUCCESS);
+        EXPECT_EQ(value_of(offer_region, joiner, 40 * mebibyte), SGX_SUCCESS);
+        EXPECT_EQ(value_of(offer_region, last, 40 * mebibyte), SGX_ERROR_OUT_OF_EPC);
+    }
+    for (const size_t size : {40 * mebibyte, mebibyte, mebibyte})
+        EXPECT_EQ(value_of(offer_region, last, size), SGX_SUCCESS);
+    EXPECT_EQ(value_of(offer_region, last, 1), SGX_ERROR_OUT_OF_EPC);
+}
+
+TEST_F(Limits, OnlyAnEnclaveThatOptedInMayUseTheCallsForFiles) {
+    start();
+    for (const bool has_opted_in : {true, false}) {
+        const Enclave enclave(has_opted_in ? NSGX_ENCLAVE_SOCIABLE_TENANT : tenant, test::release);
+        const uint64_t entry = kernel_entry(cells().at(0));
+        if (entry == 0)
+            GTEST_SKIP() << "finding the cell's code needs CAP_SYS_PTRACE";
+        long result = 0;
+        EXPECT_EQ(call_kernel(enclave, &result, entry, SYS_close, 0, 0, 0),
+                  has_opted_in ? SGX_SUCCESS : SGX_ERROR_ENCLAVE_LOST);
+        EXPECT_EQ(result, has_opted_in ? -EBADF : 0);
+        EXPECT_EQ(call_kernel(enclave, &result, entry, SYS_close, NSGX_CELL_FD(NSGX_FILE_LIFELINE), 0, 0),
+                  SGX_ERROR_ENCLAVE_LOST);
+    }
 }
 
 TEST_F(Limits, OnAnImageApplyToItsFileAndToWhatItMeasures) {

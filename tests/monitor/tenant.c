@@ -1,6 +1,7 @@
 #include "abi/launch.h"
 #include "tenant_t.h"
 
+#include <nsgx_peer_region.h>
 #include <sgx_tseal.h>
 #include <sgx_utils.h>
 #include <stdlib.h>
@@ -58,6 +59,16 @@ void touch_heap(size_t size) {
     static char *kept;
     kept = malloc(size);
     touch(kept, size);
+}
+
+sgx_status_t offer_region(__attribute__((unused)) size_t size) {
+#ifdef WITH_REGIONS
+    const nsgx_peer_t peer = {NSGX_PEER_MRENCLAVE, sgx_self_report()->body.mr_enclave, 0, 0};
+    nsgx_peer_region_t *region = NULL;
+    return nsgx_peer_region_open("tenants", size, &peer, &region);
+#else
+    return SGX_ERROR_FEATURE_NOT_SUPPORTED;
+#endif
 }
 
 /* The cell's code returns from there, unless the result is 0. */

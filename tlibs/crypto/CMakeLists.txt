@@ -4,7 +4,8 @@ include(../../cmake/BearSSL.cmake)
 
 add_library(nsgx_crypto_wrappers STATIC aes.c bearssl_sha256.c cmac.c ctr.c ecdsa.c gcm.c hmac.c openssl_core.c
     openssl_memory.c p256.c rsa_cache.c rsa_crt.c rsa_factor.c rsa_key.c rsa_oaep.c rsa_sign.c secret.c sha.c)
-target_link_libraries(nsgx_crypto_wrappers PRIVATE nsgx_openssl_cpu nsgx_openssl_headers nsgx_tlibc_headers)
+target_link_libraries(nsgx_crypto_wrappers PRIVATE nsgx_openssl_blinding nsgx_openssl_cpu nsgx_openssl_headers
+    nsgx_tlibc_headers)
 target_include_directories(nsgx_crypto_wrappers SYSTEM PRIVATE "${NSGX_BEARSSL_HEADERS}")
 # The interfaces that OpenSSL 3 deprecates are the ones that work without providers.
 target_compile_definitions(nsgx_crypto_wrappers PRIVATE OPENSSL_SUPPRESS_DEPRECATED OPENSSL_NO_FILENAMES)

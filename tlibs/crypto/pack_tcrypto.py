@@ -65,6 +65,10 @@ def main(ar: str, compiler: str, our_archive: Path, libcrypto: Path, libbearssl:
     arithmetic = [member for member in openssl if ARITHMETIC.fullmatch(member.name)]
     if not arithmetic:
         sys.exit(f"{libcrypto} does not look like OpenSSL 3's static library")
+    for member in arithmetic:
+        for symbol in member.elf.globals:
+            if symbol.name == "BN_BLINDING_convert_ex" and not symbol.defined:
+                symbol.name = "sgxssl_" + symbol.name  # tlibs/openssl/blinding.c
     members = link(read_archive(our_archive), arithmetic + read_archive(libbearssl))
     members.append(compile_guards(compiler, missing(members) & names(openssl, defined=True)))
 

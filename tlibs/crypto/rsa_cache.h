@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     uint8_t factor[SGX_RSA3072_KEY_SIZE], inverse[SGX_RSA3072_KEY_SIZE];
     unsigned uses_left;
+    uint32_t clone_depth; /* at which r was drawn */
 } nsgx_rsa_blinding;
 
 typedef enum {

@@ -6,6 +6,7 @@
 #include "rsa_cache.h"
 #include "rsa_key.h"
 #include "secret.h"
+#include "trts/runtime.h"
 
 #include <openssl/obj_mac.h>
 #include <sgx_trts.h>
@@ -82,10 +83,11 @@ static bool draw_blinding(RSA *key, BIGNUM *factor, BIGNUM *inverse, BN_CTX *scr
 static bool next_blinding(RSA *key, const nsgx_rsa_name *name, nsgx_rsa_blinding *kept, BIGNUM *factor,
                           BIGNUM *inverse, BN_CTX *scratch) {
     nsgx_rsa_cache_swap_blinding(name, kept);
-    if (kept->uses_left == 0) {
+    if (kept->uses_left == 0 || kept->clone_depth != nsgx_clone_depth) {
         if (!draw_blinding(key, factor, inverse, scratch))
             return false;
         kept->uses_left = BLINDING_USES;
+        kept->clone_depth = nsgx_clone_depth;
     } else if (BN_lebin2bn(kept->factor, NUMBER_SIZE, factor) == NULL ||
                BN_lebin2bn(kept->inverse, NUMBER_SIZE, inverse) == NULL) {
         return false;

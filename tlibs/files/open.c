@@ -2,6 +2,7 @@
 #include "tlibs/files/file.h"
 
 #include <errno.h>
+#include <nsgx_clone.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,6 +109,8 @@ static int open_path(struct file *file, const char *path, enum opening opening) 
 }
 
 int nsgx_pfs_open(struct file *file, const char *path, enum opening opening) {
+    /* A copy would have the same handle and lock, and a cache that goes stale. */
+    nsgx_forbid_cloning();
     file->storage = &nsgx_pfs_host_storage;
     int error = set_names(file, path);
     if (!error)
@@ -125,6 +128,8 @@ int nsgx_pfs_close(struct file *file) {
     int error = nsgx_pfs_host_close(&file->host);
     nsgx_pfs_forget_nodes(file);
     free(file->journal_path);
+    if (file->storage == &nsgx_pfs_host_storage)
+        nsgx_permit_cloning();
     memset_s(file, sizeof *file, 0, sizeof *file);
     return error;
 }

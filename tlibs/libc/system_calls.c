@@ -82,7 +82,7 @@ long nsgx_local_system_call(long number, const long arguments[6]) {
     case SYS_gettid:
         return this_thread()->musl.id;
     case SYS_getpid:
-        return ENCLAVE_PROCESS_ID;
+        return ENCLAVE_PROCESS_ID + nsgx_clone_depth; /* random generators take a change for a fork */
     case SYS_getuid:
     case SYS_geteuid:
     case SYS_getgid:

@@ -38,8 +38,12 @@ add_compile_options(-Wno-unused-parameter)
 add_library(nsgx_openssl_cpu OBJECT cpu_features.c)
 target_link_libraries(nsgx_openssl_cpu PRIVATE nsgx_tlibc_headers)
 
+add_library(nsgx_openssl_blinding OBJECT blinding.c)
+target_link_libraries(nsgx_openssl_blinding PRIVATE nsgx_openssl_headers nsgx_tlibc_headers)
+
 add_library(nsgx_openssl_system STATIC absent.c app_services.c compression.c printing.c random.c)
-target_link_libraries(nsgx_openssl_system PRIVATE nsgx_openssl_cpu nsgx_openssl_headers nsgx_posix_headers)
+target_link_libraries(nsgx_openssl_system PRIVATE nsgx_openssl_blinding nsgx_openssl_cpu nsgx_openssl_headers
+    nsgx_posix_headers)
 
 set(inputs "${NSGX_SDK_DIR}/lib64/libsgx_tstdc.a" "${NSGX_LIBCRYPTO}" "${NSGX_LIBSSL}")
 add_custom_command(OUTPUT "${sgxssl}/lib64/libsgx_tsgxssl_crypto.a" "${sgxssl}/lib64/libsgx_tsgxssl_ssl.a"

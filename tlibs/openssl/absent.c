@@ -31,8 +31,8 @@ UnreachableCodePolicy_t nsgx_sgxssl_policy = UNREACH_CODE_ABORT_ENCLAVE;
 
 /* clang-format off */
 
-/* The process: one that never forks, exits or has an environment. */
-GIVES(1, getpid)          GIVES(0, atexit)          GIVES(0, getauxval)       GIVES(0, getenv)
+/* The process: one that never exits or has an environment. */
+GIVES(0, atexit)          GIVES(0, getauxval)       GIVES(0, getenv)
 GIVES(0, secure_getenv)   GIVES(0, sleep)           GIVES(0, usleep)          GIVES(0, openlog)
 GIVES(0, closelog)        GIVES(0, syslog)          GIVES(0, __syslog_chk)    GIVES(0, perror)
 GIVES(0, nanosleep)

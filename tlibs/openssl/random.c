@@ -1,5 +1,7 @@
-/* What OpenSSL's random generator needs: a seed, and a clock that it can do without. */
+/* What OpenSSL's random generator needs: a seed, a sign that it was copied, and a clock that it can do
+ * without. */
 #include "system.h"
+#include "trts/runtime.h"
 
 #include <sgx_trts.h>
 
@@ -12,6 +14,11 @@ int OPENSSL_CALLS(getentropy)(void *buffer, size_t size) {
         return 0;
     errno = EIO;
     return -1;
+}
+
+/* Every generator compares this at each request, and reseeds from its parent if it has changed. */
+int OPENSSL_CALLS(getpid)(void) {
+    return (int)(1 + nsgx_clone_depth);
 }
 
 /* The generator still reseeds by the number of requests. */

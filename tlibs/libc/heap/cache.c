@@ -22,6 +22,13 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+/* Without a random source, a constant still tells cached chunks from ordinary data. */
+static void draw_secret(void) {
+    uintptr_t random = 0;
+    sgx_read_rand((unsigned char *)&random, sizeof random);
+    nsgx_heap.secret = (random ^ 0x9e3779b97f4a7c15) | 1;
+}
+
 static void start(void) {
     size_t size = get_heap_size();
     size_t tables = nsgx_thread_limit() * sizeof(struct heap_cache);
@@ -32,10 +39,7 @@ static void start(void) {
         nsgx_heap.cache_budget = smaller(size / CONTENT_SHARE / nsgx_thread_limit(), LARGEST_BUDGET);
         nsgx_heap.cached_size_limit = smaller(nsgx_heap.cache_budget / 16, 1 << CACHE_SIZE_POWER);
     }
-    /* Without a random source, a constant still tells cached chunks from ordinary data. */
-    uintptr_t random = 0;
-    sgx_read_rand((unsigned char *)&random, sizeof random);
-    nsgx_heap.secret = (random ^ 0x9e3779b97f4a7c15) | 1;
+    draw_secret();
     nsgx_heap.base = (uintptr_t)get_heap_base();
     nsgx_heap.size = size;
 }
@@ -121,4 +125,13 @@ void nsgx_cache_flush_all(void) {
         nsgx_cache_flush(cache);
         cache_leave(cache);
     }
+}
+
+/* Then no chunk bears a mark, and a copy can take another secret without touching the heap. */
+void nsgx_libc_before_clone(void) {
+    nsgx_cache_flush_all();
+}
+
+void nsgx_libc_after_clone(void) {
+    draw_secret();
 }

@@ -1,0 +1,100 @@
+#include "monitor/cloning/snapshots.hpp"
+
+#include "abi/cloning.h"
+#include "monitor/service/memory_meter.hpp"
+#include "support/error.hpp"
+
+#include <algorithm>
+
+namespace nsgx {
+
+void SnapshotShelf::put(const std::shared_ptr<const Snapshot> &snapshot) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(latest_, [](const auto &entry) { return entry.second.expired(); });
+    latest_[snapshot->plan.area.base] = snapshot;
+}
+
+std::shared_ptr<const Snapshot> SnapshotShelf::find(uint64_t area_base) {
+    const std::lock_guard lock(mutex_);
+    const auto entry = latest_.find(area_base);
+    std::shared_ptr<const Snapshot> snapshot = entry == latest_.end() ? nullptr : entry->second.lock();
+    if (!snapshot)
+        fail(SGX_ERROR_ENCLAVE_LOST, "this app has no such enclave with a snapshot to copy");
+    return snapshot;
+}
+
+SnapshotServer::SnapshotServer(SnapshotShelf &shelf, Account &account, MemoryMeter *meter,
+                               const nsgx_plan &plan, const Identity &identity,
+                               std::shared_ptr<const Snapshot> origin)
+    : shelf_(shelf), account_(account), meter_(meter), plan_(plan), identity_(identity),
+      mapped_(std::move(origin)), may_fetch_(mapped_ != nullptr) {
+    if (meter_ && mapped_)
+        for (const auto &layer : {mapped_->own, mapped_->base})
+            meter_->include(layer);
+}
+
+std::shared_ptr<SharedFile> SnapshotServer::base() const {
+    return !mapped_ ? nullptr : mapped_->base ? mapped_->base : mapped_->own;
+}
+
+bool SnapshotServer::begin(const Descriptor &socket) {
+    draft_.reset();
+    try {
+        draft_ =
+            std::make_shared<SharedFile>(account_, "nsgx-snapshot", plan_.image.size + NSGX_LAYER_TABLE_SIZE);
+    } catch (const Error &) {
+        // With no file the cell gives up, and the enclave lives on.
+        return send_to_cell(socket, {});
+    }
+    std::vector<int> files{draft_->descriptor()};
+    if (base())
+        files.push_back(base()->descriptor());
+
+    // Told how much it may write, an honest cell gives up before the limit would end it.
+    nsgx_cell_reply reply{};
+    reply.number = UINT64_MAX;
+    if (meter_) {
+        meter_->include(draft_);
+        meter_->insist_on_limit();
+        const uint64_t left = account_.left_of(Resource::memory);
+        reply.number = left - std::min(left, 2 * NSGX_LAYER_TABLE_SIZE);
+    }
+    return send_to_cell(socket, reply, files);
+}
+
+void SnapshotServer::seal(bool uses_base) {
+    draft_->seal();
+    mapped_ = std::make_shared<const Snapshot>(
+        Snapshot{plan_, identity_, std::move(draft_), uses_base ? base() : nullptr});
+    if (meter_)
+        meter_->insist_on_limit();
+    shelf_.put(mapped_);
+}
+
+bool SnapshotServer::serve(const nsgx_cell_request &request, const Descriptor &socket) {
+    const bool may_fetch = std::exchange(may_fetch_, false);
+    switch (request.kind) {
+    case NSGX_CELL_FETCH_SNAPSHOT: {
+        if (!may_fetch)
+            return false;
+        std::vector<int> files{mapped_->own->descriptor()};
+        if (mapped_->base)
+            files.push_back(mapped_->base->descriptor());
+        return send_to_cell(socket, {}, files);
+    }
+    case NSGX_CELL_BEGIN_SNAPSHOT:
+        return begin(socket);
+    case NSGX_CELL_SEAL_SNAPSHOT:
+        if (!draft_)
+            return false;
+        seal(request.number != 0);
+        return send_to_cell(socket, {});
+    case NSGX_CELL_DROP_SNAPSHOT:
+        draft_.reset();
+        return send_to_cell(socket, {});
+    default:
+        return false;
+    }
+}
+
+} // namespace nsgx

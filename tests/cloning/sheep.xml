@@ -1,0 +1,14 @@
+<EnclaveConfiguration>
+  <ProdID>1</ProdID>
+  <ISVSVN>3</ISVSVN>
+  <TCSNum>2</TCSNum>
+  <TCSMinPool>1</TCSMinPool>
+  <TCSMaxNum>4</TCSMaxNum>
+  <TCSPolicy>1</TCSPolicy>
+  <StackMaxSize>0x40000</StackMaxSize>
+  <HeapMinSize>0x10000</HeapMinSize>
+  <HeapInitSize>0x100000</HeapInitSize>
+  <HeapMaxSize>0x10000000</HeapMaxSize>
+  <UserRegionSize>0x100000</UserRegionSize>
+  <MiscSelect>1</MiscSelect>
+</EnclaveConfiguration>
