@@ -7,6 +7,7 @@
  * of the home's stack, and leaves by a jump: signal handlers do not return either. */
 #pragma once
 
+#include "abi/compartments.h"
 #include "abi/launch.h"
 #include "cell/bell.h"
 #include "cell/key_cache.h"
@@ -107,7 +108,20 @@ CELL_NORETURN void cell_jump_to_entry(uint64_t rdi, uint64_t rsi, uint64_t rsp, 
                                       uint64_t entry);
 long cell_clone(uint64_t flags, cell_thread *thread);
 bool cell_try_copy(void *destination, const void *source, size_t size);
+void cell_write_gs(uint64_t base);
 extern const char cell_gate[], cell_signal_entry[], cell_copy_instruction[], cell_copy_failed[];
+
+/* No other code may hold WRGSBASE, XRSTOR or WRPKRU: see abi/compartments.h. */
+static inline void cell_set_gs(uint64_t base) {
+    uint64_t current;
+    __asm__ volatile("rdgsbase %0" : "=r"(current));
+    if (current != base)
+        cell_write_gs(base);
+}
+
+/* compartments.c, for a plan that has them. The second returns only if the thread is not in one. */
+long cell_confine_thread(void);
+void cell_leave_any_compartment(const cell_thread *thread, uint64_t rip, nsgx_fault fault);
 
 /* driver.c, with its gate in switch.S. The enclave gets the FS and GS that this thread has. */
 CELL_NORETURN void cell_driver_enter(cell_thread *thread, uint64_t rip, uint64_t rdi, uint64_t rsi);

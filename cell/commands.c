@@ -14,7 +14,8 @@ static bool is_app_memory(nsgx_range pages) {
 }
 
 static long lend(nsgx_range pages, uint64_t offset, bool writable) {
-    if (!is_app_memory(pages))
+    /* A compartment can make GS 0, and the gate must then find nothing there. */
+    if (!is_app_memory(pages) || (pages.address == 0 && cell_has(NSGX_PLAN_COMPARTMENTS)))
         return -EINVAL;
     return nsgx_map(pages.address, pages.size, PROT_READ | (writable ? PROT_WRITE : 0),
                     MAP_FIXED | MAP_SHARED | MAP_POPULATE, NSGX_CELL_FD(NSGX_FILE_WINDOW), offset);

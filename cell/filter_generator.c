@@ -8,6 +8,7 @@
 
 #include <linux/filter.h>
 #include <linux/futex.h>
+#include <linux/prctl.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -47,6 +48,7 @@ static void add_rules(scmp_filter_ctx filter) {
     ALLOW(clone, IS(0, CELL_THREAD_FLAGS));
     ALLOW(tgkill, IS(0, CELL_OWN_PROCESS_ID), IS(2, CELL_INTERRUPT_SIGNAL));
     ALLOW(sigaltstack, IS(1, 0));
+    ALLOW(prctl, IS(0, PR_SET_SYSCALL_USER_DISPATCH), IS(1, PR_SYS_DISPATCH_ON)); /* only ever refuses more */
     ALLOW_ANY(exit_group);
 
     /* Its own memory. App pages on loan are never executable. */

@@ -5,7 +5,8 @@
 #include "abi/interrupts.h"
 
 uint64_t cell_set_interruptible(cell_thread *thread, nsgx_range code) {
-    if (cell_has(NSGX_PLAN_RAW) || (code.size == 0) == (thread->interruptible.size == 0) ||
+    if (cell_has(NSGX_PLAN_RAW | NSGX_PLAN_COMPARTMENTS) ||
+        (code.size == 0) == (thread->interruptible.size == 0) ||
         (code.size != 0 && !cell_within(cell_plan.range, code.address, code.size)))
         return NSGX_LEAF_BAD_OPERAND;
     thread->interruptible.address = code.address;

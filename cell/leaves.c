@@ -179,6 +179,8 @@ uint64_t cell_run_leaf(cell_thread *thread, uint64_t leaf, const uint64_t operan
         return cell_discard_pages(thread, (nsgx_range){operands[0], operands[1]});
     case NSGX_LEAF_SET_KEY:
         return cell_set_key(thread, (nsgx_range){operands[0], operands[1]}, operands[2]);
+    case NSGX_LEAF_CONFINES:
+        return cell_has(NSGX_PLAN_COMPARTMENTS) ? NSGX_LEAF_OK : NSGX_LEAF_BAD_OPERAND;
     case NSGX_LEAF_WAKE_APP:
         nsgx_bell_wake(&thread->mailbox->to_app);
         return NSGX_LEAF_OK;

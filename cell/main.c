@@ -100,9 +100,12 @@ CELL_NORETURN void cell_main(const int *files, uint64_t boot_address, uint64_t b
     const struct rlimit no_core = {1, 1};
     NSGX_SYSTEM(__NR_prlimit64, 0, RLIMIT_CORE, &no_core);
 
-    /* An enclave that asks for PKRU in XFRM may well run without any key. */
-    if (cell_has(NSGX_PLAN_KEYS))
-        cell_take_protection_keys(control->process);
+    /* Without compartments, an enclave that has PKRU in its XFRM may well run without any key. */
+    const long keys = cell_has(NSGX_PLAN_KEYS) ? cell_take_protection_keys(control->process) : 0;
+    if (cell_has(NSGX_PLAN_COMPARTMENTS)) {
+        require(keys, "get protection keys for the compartments");
+        require(cell_confine_thread(), "keep system calls from the compartments");
+    }
 
     /* Those that it has stay usable. */
     const struct rlimit few_files = {CELL_SENT_FILE_LIMIT, CELL_SENT_FILE_LIMIT};

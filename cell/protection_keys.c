@@ -2,9 +2,10 @@
 #include "cell/cell.h"
 
 long cell_take_protection_keys(cell_process *process) {
-    /* Later threads inherit these rights, which are also a new process's. */
+    /* Later threads inherit these rights. The core of an enclave with compartments has them all. */
+    const long rights = cell_has(NSGX_PLAN_COMPARTMENTS) ? 0 : PKEY_DISABLE_ACCESS;
     for (long key = 1; key < NSGX_KEY_COUNT; key++) {
-        const long result = NSGX_SYSTEM(__NR_pkey_alloc, 0, PKEY_DISABLE_ACCESS);
+        const long result = NSGX_SYSTEM(__NR_pkey_alloc, 0, rights);
         if (result != key)
             return result < 0 ? result : -ENOSPC;
     }

@@ -1,10 +1,13 @@
 /* The ways into and out of the cell's C code. */
+#include "abi/compartments.h"
+
 #include <asm/unistd.h>
 
 #define HOME_SIZE 0x7000        /* NSGX_HOME_SIZE */
 #define START_STACK (HOME_SIZE - 1024) /* below the thread's state */
 #define PLAIN_FLAGS 0x202
 #define DEFAULT_MXCSR 0x1f80
+#define PLAN_FLAGS (cell_plan + 88)
 
 .macro function name
     .globl \name
@@ -107,6 +110,11 @@ function cell_jump
     mov %edx, %eax
     shr $32, %rdx
     xrstor64 (%rsi)
+    testl $NSGX_PLAN_COMPARTMENTS, PLAN_FLAGS(%rip)  /* a compartment may have jumped here to set its PKRU */
+    jz 1f
+    cmpq $0, %gs:NSGX_CROSSING_OFFSET
+    jz 1f
+    ud2
 1:  mov %ss, %eax
     push %rax
     push 32(%rdi)               /* rsp */
@@ -125,6 +133,12 @@ function cell_jump
     .endr
     mov 56(%rdi), %rdi
     iretq
+
+/* In: the base in RDI. A compartment that jumps here faults on the plan, and its GS is put back. */
+function cell_write_gs
+    wrgsbase %rdi
+    mov PLAN_FLAGS(%rip), %eax
+    ret
 
 /* In: flags in RDI, a cell_thread in RSI. The child calls cell_thread_main on the stack below that. */
 function cell_clone

@@ -10,7 +10,8 @@ long cell_use_home_for_signals(const cell_thread *thread) {
 }
 
 CELL_NORETURN void cell_thread_main(cell_thread *thread) {
-    if (cell_use_home_for_signals(thread) < 0)
+    if (cell_use_home_for_signals(thread) < 0 ||
+        (cell_has(NSGX_PLAN_COMPARTMENTS) && cell_confine_thread() < 0))
         NSGX_SYSTEM(__NR_exit_group, 1);
     cell_serve(thread, cell_await_request(thread));
 }

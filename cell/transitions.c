@@ -45,7 +45,7 @@ static inline uint64_t prepare_entry(cell_thread *thread, uint64_t rsp, uint64_t
     const uint64_t base = cell_plan.range.address;
     if (!thread->sets_own_fs)
         nsgx_set_fs(base + thread->tcs.ofs_base);
-    nsgx_set_gs(base + thread->tcs.ogs_base);
+    cell_set_gs(base + thread->tcs.ogs_base);
     return base + thread->tcs.oentry;
 }
 
@@ -79,7 +79,7 @@ CELL_NORETURN static void resume(cell_thread *thread) {
     memcpy(&registers, frame, sizeof registers);
     registers.rflags = (registers.rflags & RESUMED_FLAGS) | PLAIN_FLAGS;
     nsgx_set_fs(frame->fs_base);
-    nsgx_set_gs(frame->gs_base);
+    cell_set_gs(frame->gs_base);
     cell_jump(&registers, ssa_xsave(thread, index), cell_plan.xfrm);
 }
 

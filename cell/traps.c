@@ -111,12 +111,26 @@ static bool borrow(cell_thread *thread, const nsgx_fault *fault) {
     return cell_reply(thread, NSGX_REPLY_BORROW, page, write, 0).kind == NSGX_REQUEST_RETRY;
 }
 
+static nsgx_fault cause_of(int number, const siginfo_t *info, const greg_t *saved) {
+    if (info->si_code <= 0 || number == CELL_INTERRUPT_SIGNAL)
+        return (nsgx_fault){.vector = NSGX_VECTOR_SIGNAL};
+    if (number == SIGSYS)
+        return (nsgx_fault){.vector = NSGX_VECTOR_UD};
+    const uint32_t vector = (uint32_t)saved[REG_TRAPNO];
+    return (nsgx_fault){vector, (uint32_t)saved[REG_ERR],
+                        vector == NSGX_VECTOR_PF ? (uint64_t)info->si_addr : 0};
+}
+
 CELL_NORETURN void cell_on_signal(int number, const siginfo_t *info, const ucontext_t *context) {
     cell_thread *thread = (cell_thread *)((char *)context->uc_stack.ss_sp + context->uc_stack.ss_size);
     const greg_t *saved = context->uc_mcontext.gregs;
     nsgx_registers registers = registers_of(saved);
     const cell_vectors vectors = vectors_of(context);
     const bool in_cell = registers.rip - (uint64_t)cell_code < NSGX_CELL_CODE_SIZE;
+    nsgx_fault fault = cause_of(number, info, saved);
+
+    if (cell_has(NSGX_PLAN_COMPARTMENTS))
+        cell_leave_any_compartment(thread, registers.rip, fault);
 
     if (number == CELL_INTERRUPT_SIGNAL) {
         if (cell_takes_interrupt(thread, registers.rip))
@@ -138,17 +152,12 @@ CELL_NORETURN void cell_on_signal(int number, const siginfo_t *info, const ucont
             cell_own_leaf(thread, &registers, vectors);
         }
         registers.rip -= SYSCALL_SIZE;
-        cell_aex(thread, &registers, vectors, &(nsgx_fault){.vector = NSGX_VECTOR_UD});
+        cell_aex(thread, &registers, vectors, &fault);
     }
 
-    nsgx_fault fault = {(uint32_t)saved[REG_TRAPNO], (uint32_t)saved[REG_ERR], 0};
-    if (fault.vector == NSGX_VECTOR_PF) {
-        fault.address = (uint64_t)info->si_addr;
-        /* On SGX, Linux would have added the page by now, and the fault would be that it is not yet accepted.
-         */
-        if (cell_page_is_missing(fault.address))
-            fault.error_code |= NSGX_FAULT_PRESENT | NSGX_FAULT_SGX;
-    }
+    /* On SGX, Linux would have added the page by now, and the fault would be that it is not yet accepted. */
+    if (fault.vector == NSGX_VECTOR_PF && cell_page_is_missing(fault.address))
+        fault.error_code |= NSGX_FAULT_PRESENT | NSGX_FAULT_SGX;
 
     if (in_cell) {
         if (registers.rip != (uint64_t)cell_copy_instruction)

@@ -1,6 +1,7 @@
 #include "edger8r/check.hpp"
 
 #include "edger8r/attributes.hpp"
+#include "edger8r/compartments.hpp"
 #include "edger8r/limits.hpp"
 
 #include <algorithm>
@@ -47,6 +48,10 @@ public:
             check_function(function);
         for (const Function &function : interface_.ocalls)
             check_function(function);
+        check_length(interface_.gates, "gates");
+        for (const Function &function : interface_.gates)
+            check_function(function);
+        check_compartments(interface_, types_);
         const std::set<std::string> allowed = check_allow_lists();
         if (is_enclave)
             check_reachable(allowed);

@@ -10,6 +10,7 @@ struct Unit {
     const TypeTable &types;
     std::string proxy_prefix; ///< goes before the name of each ECALL in the app
     std::string sdk_headers;  ///< the SDK's include folder, or empty
+    std::string compartment;  ///< whose trusted side to write; empty for the enclave's core
 };
 
 std::string emit_header(const Unit &unit, Side side);

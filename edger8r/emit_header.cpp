@@ -1,5 +1,5 @@
 // NAME_t.h and NAME_u.h. Their guards, includes and macros are Intel's, since programs lean on them.
-#include "edger8r/marshalling.hpp"
+#include "edger8r/emit_gates.hpp"
 
 #include <algorithm>
 
@@ -103,7 +103,10 @@ std::string emit_header(const Unit &unit, Side side) {
         else
             define_aggregate(code, *definition);
     }
-    declare_functions(code, unit, side);
+    if (unit.compartment.empty())
+        declare_functions(code, unit, side);
+    if (side == Side::Trusted)
+        declare_gates(code, unit);
     code.blank();
     code.add("#ifdef __cplusplus\n}\n#endif");
     code.blank();

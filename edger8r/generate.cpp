@@ -1,6 +1,7 @@
 #include "edger8r/generate.hpp"
 
 #include "edger8r/check.hpp"
+#include "edger8r/compartments.hpp"
 #include "edger8r/depfile.hpp"
 #include "edger8r/emit.hpp"
 #include "edger8r/hot_list.hpp"
@@ -30,8 +31,13 @@ void add_side(std::vector<OutputFile> &files, const Interface &written, const Un
 
 std::vector<OutputFile> emit_files(const Interface &interface, const TypeTable &types,
                                    const Options &options) {
+    if (options.rust && !interface.areas.empty())
+        fail_at(interface.areas.front().where, "--rust does not write gates for compartments");
+    if (!options.compartment.empty() && compartment_number(interface, options.compartment) < 0)
+        fail_at(interface.where, "the enclave has no compartment '{}'", options.compartment);
     const Interface in_c = options.rust ? served_by_rust(interface) : interface;
-    const Unit unit{in_c, types, options.use_prefix ? interface.identifier() + "_" : "", options.sdk_headers};
+    const Unit unit{in_c, types, options.use_prefix ? interface.identifier() + "_" : "", options.sdk_headers,
+                    options.compartment};
     std::vector<OutputFile> files;
     if (options.trusted)
         add_side(files, interface, unit, Side::Trusted, options);

@@ -16,6 +16,7 @@ struct Options {
     std::string trusted_folder;
     std::string untrusted_folder;
     std::string depfile;
+    std::string compartment;
     std::string sdk_headers;
 };
 

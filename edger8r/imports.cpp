@@ -73,6 +73,8 @@ public:
         const File &root = load(*path);
         interface_.file_stem = path->stem();
         interface_.where = root.module.where;
+        interface_.areas = root.module.areas;
+        interface_.gates = root.module.gates;
         take(root, std::nullopt);
         for (const std::string &import : options_.imports)
             take_import({import, {}, root.module.where}, root);
@@ -120,6 +122,9 @@ private:
             fail_at(import.where, "more than {} imports have to be followed", max_imports_followed);
 
         const File &file = load(*path);
+        if (!file.module.areas.empty() || !file.module.gates.empty())
+            fail_at(import.where, "'{}' declares compartments, which only the enclave's own file may",
+                    import.path);
         std::string cycle;
         for (auto link = std::ranges::find(open_files_, &file); link != open_files_.end(); ++link)
             cycle += (*link)->path.string() + " -> ";

@@ -27,6 +27,7 @@ FILE_u.c and FILE_u.h for the app.
   --hot-calls FILE        make the calls that FILE names, one a line, HotCalls
   --depfile FILE          list every file that was read, for Make or Ninja
   --import FILE           import all of this EDL file too, after the others
+  --compartment NAME      write FILE_t.c and FILE_t.h for that compartment, and nothing else
   --rust                  also write FILE_t.rs and FILE_u.rs; the nsgx-build crate passes this
   --help                  show this text
   --version               show the version
@@ -48,6 +49,7 @@ enum Flag {
     HotCalls,
     Depfile,
     ImportFile,
+    Compartment,
     Rust,
     Help,
     Version
@@ -65,6 +67,7 @@ constexpr option flags[] = {
     {"hot-calls", required_argument, nullptr, HotCalls},
     {"depfile", required_argument, nullptr, Depfile},
     {"import", required_argument, nullptr, ImportFile},
+    {"compartment", required_argument, nullptr, Compartment},
     {"rust", no_argument, nullptr, Rust},
     {"help", no_argument, nullptr, Help},
     {"version", no_argument, nullptr, Version},
@@ -132,6 +135,10 @@ std::optional<Options> parse_arguments(int count, char **arguments) {
         case ImportFile:
             options.reading.imports.emplace_back(optarg);
             break;
+        case Compartment:
+            options.compartment = optarg;
+            trusted = true;
+            break;
         case Rust:
             options.rust = true;
             break;
@@ -154,6 +161,8 @@ std::optional<Options> parse_arguments(int count, char **arguments) {
         fail(SGX_ERROR_INVALID_PARAMETER, "no EDL file is named; see --help");
     if (options.rust && options.use_prefix)
         fail(SGX_ERROR_INVALID_PARAMETER, "--rust names the proxies itself, so it takes no --use-prefix");
+    if (untrusted && !options.compartment.empty())
+        fail(SGX_ERROR_INVALID_PARAMETER, "a compartment has no side in the app, so it takes no --untrusted");
     options.trusted = trusted || !untrusted;
     options.untrusted = untrusted || !trusted;
     return options;

@@ -306,6 +306,8 @@ void begin_source(Code &code, const Unit &unit, Side side) {
     // The helpers come first, out of reach of the user's macros.
     include_helpers(code, side == Side::Trusted ? "nsgx_edge_trusted.h" : "nsgx_edge_untrusted.h",
                     unit.sdk_headers);
+    if (side == Side::Trusted && !unit.interface.areas.empty())
+        include_helpers(code, "nsgx_edge_gates.h", unit.sdk_headers);
     code.blank();
     code.line("#include \"{}_{}.h\"", unit.interface.file_stem, side == Side::Trusted ? 't' : 'u');
     code.blank();

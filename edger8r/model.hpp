@@ -112,6 +112,7 @@ struct Function {
     bool callee_sets_status = false; ///< through one more parameter, to make the call itself fail
     std::string convention;          ///< a macro of sgx_defs.h, or empty
     std::vector<std::string> allowed;
+    std::string owner; ///< of a gate: its compartment, or empty for the core. `allowed` has its callers
     Location where;
 
     /// What lists of HotCalls add: see hot_list.hpp.
@@ -121,6 +122,19 @@ struct Function {
     bool is_tuned_by_profile = false; ///< those two hold only while profiles are on
 
     bool operator==(const Function &) const = default;
+};
+
+/// A compartment, or a region that some of them share.
+struct Area {
+    std::string name;
+    bool is_region = false;
+    uint64_t size = 0; ///< of the heap, or of the region
+    uint64_t stack_size = 0;
+    bool has_keys = false;
+    std::vector<std::string> above;
+    std::vector<std::string> readers;
+    std::vector<std::string> writers;
+    Location where;
 };
 
 struct Import {
@@ -141,6 +155,8 @@ struct Module {
     std::vector<Import> imports;
     std::vector<Definition> definitions;
     std::vector<Function> functions;
+    std::vector<Area> areas;
+    std::vector<Function> gates;
     Location where;
 };
 
@@ -151,6 +167,8 @@ struct Interface {
     std::vector<Definition> definitions;
     std::vector<Function> ecalls;
     std::vector<Function> ocalls;
+    std::vector<Area> areas;
+    std::vector<Function> gates;
     std::vector<std::string> sources; ///< every file that was read
     Location where;
 

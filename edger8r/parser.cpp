@@ -14,6 +14,9 @@ bool is_one_of(const std::string &word, std::string_view list) {
     return list.find(' ' + word + ' ') != std::string_view::npos;
 }
 
+constexpr uint64_t default_compartment_heap = 0x100000;
+constexpr uint64_t default_compartment_stack = 0x40000;
+
 constexpr std::string_view arithmetic_words = " char short int long signed unsigned float double ";
 constexpr std::string_view sized_integers =
     " int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t size_t ";
@@ -131,15 +134,17 @@ private:
         return take(TokenKind::Word, wanted).text;
     }
 
-    std::vector<std::string> function_names() {
-        std::vector<std::string> names;
+    std::vector<std::string> names(std::string_view wanted) {
+        std::vector<std::string> result;
         do
-            names.push_back(name("a function's name"));
+            result.push_back(name(wanted));
         while (accept(","));
-        if (names.size() > max_list_length)
+        if (result.size() > max_list_length)
             fail_at(peek().where, "there are more than {} names in this list", max_list_length);
-        return names;
+        return result;
     }
+
+    std::vector<std::string> function_names() { return names("a function's name"); }
 
     /// A number, in as many parentheses as a macro gave it.
     uint64_t number(std::string_view wanted) {
@@ -171,6 +176,12 @@ private:
             block(Side::Untrusted, module_.includes.untrusted);
         else if (at("struct") || at("union") || at("enum"))
             definition();
+        else if (accept("compartment"))
+            gates(area(false));
+        else if (accept("core"))
+            gates("");
+        else if (accept("region"))
+            area(true);
         else
             unexpected("'trusted', 'untrusted', 'include', 'from', 'struct', 'union', 'enum' or '}'");
         expect(";");
@@ -228,6 +239,58 @@ private:
         while (!accept("}")) {
             if (!accept_include(includes))
                 module_.functions.push_back(function(side));
+        }
+    }
+
+    /// Returns its name.
+    std::string area(bool is_region) {
+        Area result;
+        result.is_region = is_region;
+        result.size = is_region ? 0 : default_compartment_heap;
+        result.stack_size = is_region ? 0 : default_compartment_stack;
+        result.where = peek().where;
+        result.name = name(is_region ? "the region's name" : "the compartment's name");
+        for (std::map<std::string, bool> given; peek().kind == TokenKind::Word;) {
+            set_once(given[peek().text], peek());
+            area_setting(result);
+        }
+        return module_.areas.emplace_back(std::move(result)).name;
+    }
+
+    void area_setting(Area &area) {
+        const auto opens = [&](std::string_view word, bool is_for_regions) {
+            const bool found = area.is_region == is_for_regions && accept(word);
+            if (found)
+                expect("(");
+            return found;
+        };
+        if (!area.is_region && accept("keys")) {
+            area.has_keys = true;
+            return;
+        }
+        if (opens("heap", false) || opens("size", true))
+            area.size = number("a size in bytes");
+        else if (opens("stack", false))
+            area.stack_size = number("a size in bytes");
+        else if (opens("above", false))
+            area.above = names("a compartment's name");
+        else if (opens("read", true))
+            area.readers = names("a compartment's name");
+        else if (opens("write", true))
+            area.writers = names("a compartment's name");
+        else
+            unexpected(area.is_region ? "'size', 'read', 'write' or ';'"
+                                      : "'heap', 'stack', 'above', 'keys' or '{'");
+        expect(")");
+    }
+
+    /// A gate is written like an OCALL, with `allow`, and marshalled like an ECALL.
+    void gates(const std::string &owner) {
+        expect("{");
+        while (!accept("}")) {
+            Function &gate = module_.gates.emplace_back(function(Side::Untrusted));
+            gate.side = Side::Trusted;
+            gate.owner = owner;
         }
     }
 

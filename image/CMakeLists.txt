@@ -1,7 +1,7 @@
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 
 # libsgx_urts links this one, so it must not need OpenSSL.
-add_library(nsgx_image STATIC attributes.cpp elf.cpp image.cpp layout.cpp metadata.cpp pages.cpp segments.cpp)
+add_library(nsgx_image STATIC attributes.cpp elf.cpp image.cpp key_instructions.cpp layout.cpp metadata.cpp pages.cpp segments.cpp)
 target_link_libraries(nsgx_image PUBLIC nsgx_support)
 
 # OpenSSL's low-level SHA-256 and big numbers need no provider, whose start-up would take

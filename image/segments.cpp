@@ -192,15 +192,14 @@ bool is_supported_relocation(uint32_t type) {
     return std::ranges::find(supported, type) != std::end(supported);
 }
 
-/// A name from the file, fit for one line of a log.
+} // namespace
+
 std::string printable(std::string_view name) {
     std::string text(name);
     std::ranges::replace_if(
         text, [](char letter) { return letter < ' ' || letter > '~'; }, '?');
     return text;
 }
-
-} // namespace
 
 void check_self_contained(const ElfFile &elf) {
     if (!elf.find_segment(PT_DYNAMIC))

@@ -12,4 +12,7 @@ void check_self_contained(const ElfFile &elf);
 /// Appends the patched segments to `image.runs`, and sets `image.protections`.
 void add_segments(Image &image, const MetadataBlock &block);
 
+/// A name from the file, fit for one line of a log.
+std::string printable(std::string_view name);
+
 } // namespace nsgx

@@ -6,7 +6,7 @@ add_subdirectory(quoting)
 add_library(nsgx_monitor STATIC account.cpp attestation.cpp blueprint.cpp cell_files.cpp cell_process.cpp channel.cpp
     hosted_enclave.cpp key_export.cpp keys.cpp leaves.cpp monitor.cpp platform.cpp root_key.cpp session.cpp service/installation.cpp
     service/memory_meter.cpp service/options.cpp service/service.cpp service/thread_gate.cpp shared_file.cpp cloning/snapshots.cpp
-    regions/peer_regions.cpp)
+    compartments.cpp regions/peer_regions.cpp)
 target_link_libraries(nsgx_monitor PUBLIC nsgx_measure nsgx_cell_code nsgx_quoting Threads::Threads
     PRIVATE "${NSGX_LIBBEARSSL}")
 target_include_directories(nsgx_monitor SYSTEM PRIVATE "${NSGX_BEARSSL_HEADERS}")

@@ -3,6 +3,7 @@
 #include "abi/cloning.h"
 #include "image/measure.hpp"
 #include "image/sigstruct.hpp"
+#include "monitor/compartments.hpp"
 #include "monitor/platform.hpp"
 #include "support/error.hpp"
 
@@ -87,6 +88,8 @@ Blueprint::Blueprint(const nsgx_monitor_request &request, ByteView content)
         plan_.control_home = plan_.image.address + gaps_.front() + NSGX_PAGE_SIZE + NSGX_HOME_SIZE;
     }
     read_notes();
+    if (plan_.flags & NSGX_PLAN_COMPARTMENTS)
+        check_can_confine(plan_);
 }
 
 /// What the enclave has opted in to, if it has a process and a range that are wholly its own.
@@ -106,6 +109,8 @@ void Blueprint::read_image() {
              image.elrange->image_address);
     runs_ = image.runs;
     sigstruct_ = image.metadata.sigstruct;
+    if (has_compartments(image))
+        plan_.flags |= NSGX_PLAN_COMPARTMENTS;
     sgx_misc_attribute_t offered = platform_attributes();
     if (request_.flags & NSGX_PLAN_NO_PKRU) {
         if (sigstruct_.attributes.xfrm & sigstruct_.attribute_mask.xfrm & SGX_XFRM_PKRU)

@@ -1,4 +1,5 @@
 /* The enclave's entry point, the stack switches, and what the signer looks for. */
+#include "abi/compartments.h"
 
 #define LAST_SP 8                  /* in nsgx_thread_data */
 #define TEMPLATE_STACK_BASE 96     /* in nsgx_global_data */
@@ -112,8 +113,14 @@ end trts_second_phase_entry
 function trts_continue
     mov %edx, %eax
     shr $32, %rdx
+    .globl trts_guarded_restore
+    .hidden trts_guarded_restore
+    .set trts_guarded_restore, . + 1    /* its opcode, after REX */
     xrstor64 (%rsi)
-    mov %ss, %eax
+    cmpq $0, %gs:NSGX_CROSSING_OFFSET   /* a compartment may have jumped here to set its PKRU */
+    jz 1f
+    ud2
+1:  mov %ss, %eax
     push %rax
     push 32(%rdi)
     push 128(%rdi)

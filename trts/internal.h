@@ -84,6 +84,10 @@ static inline uint64_t trts_base(void) {
     return (uint64_t)&__ehdr_start;
 }
 
+#ifdef TRTS_IN_COMPARTMENT
+/* A compartment links a few of these files, and asks the core for its leaves. */
+uint64_t trts_leaf(uint64_t leaf, uint64_t first, uint64_t second, uint64_t third);
+#else
 static inline uint64_t trts_leaf(uint64_t leaf, uint64_t first, uint64_t second, uint64_t third) {
     const trts_thread *self = trts_self();
     if (__builtin_expect(self->gate != NULL, 1))
@@ -92,6 +96,7 @@ static inline uint64_t trts_leaf(uint64_t leaf, uint64_t first, uint64_t second,
     __asm__ volatile("syscall" : "+a"(result) : "D"(first), "S"(second), "d"(third) : "rcx", "r11", "memory");
     return result;
 }
+#endif
 
 /* Every ECALL starts with the default rounding and exception masks. */
 static inline void trts_reset_floating_point(void) {

@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 nsgx_stage_files(. environment buildenv.mk "${PROJECT_SOURCE_DIR}/LICENSE")
 nsgx_stage_files(lib64/cmake/NestedSGX NestedSGXConfig.cmake NestedSGXEnclave.cmake default.config.xml enclave.lds)
-nsgx_stage_files(lib64/cmake/NestedSGX NestedSGXAttestation.cmake NestedSGXProgram.cmake)
+nsgx_stage_files(lib64/cmake/NestedSGX NestedSGXAttestation.cmake NestedSGXCompartment.cmake NestedSGXProgram.cmake)
 write_basic_package_version_file("${NSGX_SDK_DIR}/lib64/cmake/NestedSGX/NestedSGXConfigVersion.cmake"
     COMPATIBILITY AnyNewerVersion)
 

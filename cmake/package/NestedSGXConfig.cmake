@@ -1,6 +1,7 @@
 # find_package(NestedSGX) gives:
 #
 #   nsgx_add_enclave(), nsgx_link_enclave()    see NestedSGXEnclave.cmake
+#   nsgx_add_compartment()                     see NestedSGXCompartment.cmake
 #   nsgx_add_program()                         see NestedSGXProgram.cmake
 #   NestedSGX::urts                            libsgx_urts and the SDK's headers, for an app
 #   NestedSGX::verify and others               see NestedSGXAttestation.cmake
@@ -29,6 +30,7 @@ if(NOT TARGET NestedSGX::urts)
 endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/NestedSGXEnclave.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/NestedSGXCompartment.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/NestedSGXProgram.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/NestedSGXAttestation.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/NestedSGXOpenSSL.cmake")

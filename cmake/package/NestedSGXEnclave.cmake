@@ -31,14 +31,14 @@ function(_nsgx_link_runtime name)
     if(NOT TARGET _nsgx_runtime)
         add_library(_nsgx_runtime INTERFACE IMPORTED GLOBAL)
         set_property(TARGET _nsgx_runtime PROPERTY INTERFACE_LINK_LIBRARIES
-            "-Wl,-lnsgx_tpkeys,-lsgx_tstdc,-lsgx_tcxx,-lsgx_pthread,-lsgx_tservice,-lsgx_tcrypto,-lsgx_tprotected_fs,--end-group")
+            "-Wl,-lnsgx_tcompartments,-lnsgx_tpkeys,-lsgx_tstdc,-lsgx_tcxx,-lsgx_pthread,-lsgx_tservice,-lsgx_tcrypto,-lsgx_tprotected_fs,--end-group")
     endif()
     set_property(TARGET ${name} APPEND PROPERTY LINK_LIBRARIES _nsgx_runtime)
 endfunction()
 
-function(_nsgx_set_enclave_flags name headers)
+# For an enclave or a compartment. The caller adds the runtime, and opens the group of libraries.
+function(_nsgx_set_trusted_flags name headers)
     get_property(sdk GLOBAL PROPERTY NSGX_SDK_DIR)
-    set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/enclave.lds")
     # The header trees are options, not include folders, so that the proxies can share the target's folders.
     # No folder's name may reach a loaded byte, or MRENCLAVE would depend on where the enclave was built.
     target_compile_options(${name} PRIVATE -fvisibility=hidden -ffunction-sections -fdata-sections
@@ -50,14 +50,21 @@ function(_nsgx_set_enclave_flags name headers)
         "$<$<C_COMPILER_ID:GNU>:-iwithprefixinclude>")
     target_link_directories(${name} PRIVATE "${sdk}/lib64")
     target_link_options(${name} PRIVATE -nostdlib -pie -fno-sanitize=all
-        "LINKER:-Bstatic,-Bsymbolic,--no-undefined,--entry=enclave_entry,--export-dynamic,--gc-sections"
-        "LINKER:--build-id=none,--defsym,__ImageBase=0,--eh-frame-hdr,-z,relro,-z,now,-z,noexecstack"
+        "LINKER:-Bstatic,-Bsymbolic,--no-undefined,--gc-sections,--build-id=none,--eh-frame-hdr,-z,now,-z,noexecstack")
+    file(GLOB archives "${sdk}/lib64/libsgx_t*.a" "${sdk}/lib64/libsgx_pthread.a" "${sdk}/lib64/libnsgx_tpkeys.a"
+        "${sdk}/lib64/libnsgx_tcompartments.a")
+    set_target_properties(${name} PROPERTIES SUFFIX .so POSITION_INDEPENDENT_CODE ON SKIP_BUILD_RPATH ON
+        LINK_SEARCH_START_STATIC ON LINK_SEARCH_END_STATIC ON LINK_DEPENDS "${archives}")
+    cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _nsgx_link_runtime ${name})")
+endfunction()
+
+function(_nsgx_set_enclave_flags name headers)
+    set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/enclave.lds")
+    _nsgx_set_trusted_flags(${name} "${headers}")
+    target_link_options(${name} PRIVATE "LINKER:--entry=enclave_entry,--export-dynamic,--defsym,__ImageBase=0,-z,relro"
         "SHELL:-Xlinker \"--version-script=${exports}\""
         "LINKER:--whole-archive,-lsgx_trts,--no-whole-archive,--start-group")
-    file(GLOB archives "${sdk}/lib64/libsgx_t*.a" "${sdk}/lib64/libsgx_pthread.a" "${sdk}/lib64/libnsgx_tpkeys.a")
-    set_target_properties(${name} PROPERTIES SUFFIX .so POSITION_INDEPENDENT_CODE ON SKIP_BUILD_RPATH ON
-        LINK_SEARCH_START_STATIC ON LINK_SEARCH_END_STATIC ON LINK_DEPENDS "${exports};${archives}")
-    cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==] CALL _nsgx_link_runtime ${name})")
+    set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS "${exports}")
 endfunction()
 
 function(_nsgx_link_posix_layer name policy)
@@ -118,6 +125,7 @@ function(nsgx_add_enclave name)
 
     add_executable(${name} ${arg_SOURCES} "${edge}_t.c")
     target_include_directories(${name} PRIVATE "${generated}" "${edl_folder}")
+    set_target_properties(${name} PROPERTIES NSGX_EDL "${arg_EDL}" NSGX_EDL_OPTIONS "${search_path};${arg_EDL_OPTIONS}")
     if(arg_POSIX)
         _nsgx_set_enclave_flags(${name} "${sdk}/include/posix")
     else()

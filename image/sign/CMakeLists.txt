@@ -1,6 +1,6 @@
 find_package(pugixml REQUIRED)
 
-add_library(nsgx_signer STATIC config.cpp draft.cpp dump.cpp key.cpp options.cpp plan.cpp runtime.cpp)
+add_library(nsgx_signer STATIC compartments.cpp config.cpp draft.cpp dump.cpp key.cpp options.cpp plan.cpp runtime.cpp)
 target_link_libraries(nsgx_signer PUBLIC nsgx_measure PRIVATE pugixml::pugixml)
 
 add_executable(sgx_sign main.cpp)

@@ -2,6 +2,7 @@
 #include "image/metadata.hpp"
 #include "image/records.hpp"
 #include "image/segments.hpp"
+#include "image/sign/compartments.hpp"
 #include "image/sign/draft.hpp"
 #include "image/sign/dump.hpp"
 #include "image/sign/key.hpp"
@@ -88,7 +89,7 @@ void check_text_relocations(const ElfFile &elf, bool allowed) {
 }
 
 MetadataDraft draft_for(ByteView file, const SignOptions &options, uint32_t date) {
-    const Config config = read_config(options.config);
+    Config config = read_config(options.config);
     return about_file(options.enclave, [&] {
         const ElfFile elf(file);
         if (read_record<uint64_t>(metadata_room(elf)) == NSGX_METADATA_MAGIC && !options.resign)
@@ -98,6 +99,8 @@ MetadataDraft draft_for(ByteView file, const SignOptions &options, uint32_t date
             fail(SGX_ERROR_INVALID_ENCLAVE, "the enclave has an .init section, which would never run; link "
                                             "with -nostartfiles, or pass -ignore-init-sec-error");
         check_text_relocations(elf, options.ignore_text_relocations);
+        if (check_compartments(elf, config))
+            config.pkru = feature_required;
         return MetadataDraft(elf, config, date);
     });
 }

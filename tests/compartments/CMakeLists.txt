@@ -11,8 +11,30 @@ add_test(NAME compartments.pkeys_absent COMMAND pkeys_test without-keys)
 set_tests_properties(compartments.pkeys_absent PROPERTIES
     ENVIRONMENT "NSGX_MONITOR=on-demand;NSGX_STATE_DIR=${CMAKE_CURRENT_BINARY_DIR}/state")
 
+nsgx_add_enclave(house EDL house.edl SOURCES house.c house_guards.c CONFIG house.xml POSIX)
+nsgx_add_compartment(house intruder SOURCES intruder.c intruder_jumps.S)
+nsgx_add_compartment(house vault SOURCES vault.c)
+nsgx_add_compartment(house warden SOURCES warden.c)
+foreach(target IN ITEMS house house_intruder)
+    target_include_directories(${target} PRIVATE "${NSGX_SOURCE_DIR}")
+endforeach()
+add_executable(house_test house_test.c)
+nsgx_link_enclave(house_test house)
+target_link_libraries(house_test PRIVATE compartments_harness)
+
+add_test(NAME compartments.tools COMMAND Python3::Interpreter -B -m unittest --verbose test_tools
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+set_tests_properties(compartments.tools PROPERTIES TIMEOUT 120
+    ENVIRONMENT "TEST_SDK=${NestedSGX_SDK_DIR};TEST_BUILD=${CMAKE_CURRENT_BINARY_DIR}")
+
 # All that needs protection keys is one test, since under emulation each test would cost a boot.
-set(commands --run $<TARGET_FILE:pkeys_test>)
+set(commands --run $<TARGET_FILE:pkeys_test> --run $<TARGET_FILE:house_test>)
+if(TARGET key_and_parser)
+    list(APPEND commands --run sh "${CMAKE_CURRENT_SOURCE_DIR}/sample_test.sh" $<TARGET_FILE:key_and_parser>)
+endif()
+if(TARGET bench_compartments)
+    list(APPEND commands --run $<TARGET_FILE:bench_compartments> --quick)
+endif()
 add_test(NAME compartments.with_keys COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/emulator/with_keys.py"
     --kernel "${NestedSGX_SDK_DIR}/../guest-kernel" ${commands})
 set_tests_properties(compartments.with_keys PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 PROCESSORS 2)

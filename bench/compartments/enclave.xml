@@ -1,0 +1,5 @@
+<EnclaveConfiguration>
+  <TCSNum>1</TCSNum>
+  <StackMaxSize>0x40000</StackMaxSize>
+  <HeapMaxSize>0x8000000</HeapMaxSize>
+</EnclaveConfiguration>

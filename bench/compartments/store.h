@@ -1,0 +1,19 @@
+/* YCSB's table in an SQLite database in memory. The core and a compartment each link a copy. */
+#pragma once
+
+#include <stdint.h>
+
+#define FIELD_COUNT 10
+
+struct field {
+    char text[100];
+};
+
+struct record {
+    struct field fields[FIELD_COUNT];
+};
+
+/* Each returns whether it found, or changed, one row. */
+int store_insert(uint64_t key, const struct record *record);
+int store_read(uint64_t key, struct record *record);
+int store_update(uint64_t key, unsigned field, const struct field *value);

@@ -1,0 +1,61 @@
+#include "harness.h"
+#include "house_u.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static sgx_enclave_id_t enclave;
+static const char *current_case;
+
+void go_outside(void) {}
+
+static void run_inside(void) {
+    static uint64_t app_memory = 1;
+    EXPECT(run_case(enclave, current_case, &app_memory) == SGX_SUCCESS);
+}
+
+static void *work(void *unused) {
+    EXPECT(work_on_many_threads(enclave, 300) == SGX_SUCCESS);
+    return unused;
+}
+
+static void threads_have_their_own_stacks(void) {
+    pthread_t threads[2];
+    for (int index = 0; index < 2; index++)
+        pthread_create(&threads[index], NULL, work, NULL);
+    work(NULL);
+    for (int index = 0; index < 2; index++)
+        pthread_join(threads[index], NULL);
+}
+
+static void *sleep_inside(void *unused) {
+    EXPECT(sleep_in_intruder(enclave) == SGX_SUCCESS);
+    return unused;
+}
+
+static void a_stop_wakes_sleepers(void) {
+    pthread_t sleeper;
+    pthread_create(&sleeper, NULL, sleep_inside, NULL);
+    EXPECT(stop_the_sleeper(enclave) == SGX_SUCCESS);
+    pthread_join(sleeper, NULL);
+}
+
+static void a_system_call_through_the_cell_ends_the_enclave(void) {
+    EXPECT(jump_to_system_call(enclave) == SGX_ERROR_ENCLAVE_LOST);
+}
+
+static void shared_mode_is_refused(void) {
+    setenv("NSGX_MODE", "shared", 1);
+    EXPECT(sgx_create_enclave(NSGX_ENCLAVE_HOUSE, 0, NULL, NULL, &enclave, NULL) == SGX_ERROR_NO_DEVICE);
+}
+
+int main(void) {
+    enclave = create(NSGX_ENCLAVE_HOUSE);
+#define CASE(name) run(current_case = #name, run_inside);
+#include "house_cases.h"
+    RUN(threads_have_their_own_stacks);
+    RUN(a_stop_wakes_sleepers);
+    RUN(a_system_call_through_the_cell_ends_the_enclave);
+    RUN(shared_mode_is_refused);
+    return exit_status();
+}
