@@ -1,8 +1,7 @@
 #include "urts/debugger.hpp"
 
 #include "urts/log.hpp"
-
-#include <pthread.h>
+#include "urts/process_hooks.hpp"
 
 static_assert(offsetof(nsgx_debugged_call, frame) == 24, "see debugger_frames.S");
 
@@ -22,11 +21,11 @@ namespace {
 
 std::mutex &list_lock() {
     static std::mutex *const lock = [] {
-        pthread_atfork([] { list_lock().lock(); }, [] { list_lock().unlock(); },
-                       [] {
-                           nsgx_debugger_state.first = nullptr;
-                           list_lock().unlock();
-                       });
+        on_fork([] { list_lock().lock(); }, [] { list_lock().unlock(); },
+                [] {
+                    nsgx_debugger_state.first = nullptr;
+                    list_lock().unlock();
+                });
         return new std::mutex;
     }();
     return *lock;

@@ -4,10 +4,10 @@
 #include "support/socket.hpp"
 #include "urts/keeper.hpp"
 #include "urts/log.hpp"
+#include "urts/process_hooks.hpp"
 #include "urts/service_client.hpp"
 #include "urts/settings.hpp"
 
-#include <pthread.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -97,12 +97,12 @@ struct Current {
 
 Current &current() {
     static Current *const instance = [] {
-        pthread_atfork([] { current().lock.lock(); }, [] { current().lock.unlock(); },
-                       [] {
-                           if (current().session)
-                               std::exchange(current().session, nullptr)->disown();
-                           current().lock.unlock();
-                       });
+        on_fork([] { current().lock.lock(); }, [] { current().lock.unlock(); },
+                [] {
+                    if (current().session)
+                        std::exchange(current().session, nullptr)->disown();
+                    current().lock.unlock();
+                });
         return new Current;
     }();
     return *instance;

@@ -1,7 +1,6 @@
 // The process's enclaves, and what fork does to them.
 #include "urts/call.hpp"
-
-#include <pthread.h>
+#include "urts/process_hooks.hpp"
 
 #include <cstring>
 #include <unordered_map>
@@ -48,7 +47,7 @@ void after_fork_in_child() {
 /// Never destroyed: enclaves that the app leaves behind end with its process.
 Registry &get() {
     static Registry *const instance = [] {
-        pthread_atfork(before_fork, after_fork, after_fork_in_child);
+        on_fork(before_fork, after_fork, after_fork_in_child);
         return new Registry;
     }();
     return *instance;
@@ -75,7 +74,7 @@ std::shared_ptr<Enclave> find(sgx_enclave_id_t id) {
 }
 
 void print_statistics_at_exit() {
-    [[maybe_unused]] static const int registered = std::atexit([] {
+    [[maybe_unused]] static const int registered = on_process_exit([](void *) {
         std::unique_lock held(get().lock);
         const auto enclaves = get().enclaves;
         held.unlock();

@@ -2,8 +2,7 @@
 
 #include "cell/map.h"
 #include "support/error.hpp"
-
-#include <pthread.h>
+#include "urts/process_hooks.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -28,7 +27,7 @@ struct SharedHeaps {
 
     static SharedHeaps &get() {
         static SharedHeaps *const instance = [] {
-            pthread_atfork([] { get().lock.lock(); }, [] { get().lock.unlock(); }, make_private);
+            on_fork([] { get().lock.lock(); }, [] { get().lock.unlock(); }, make_private);
             return new SharedHeaps;
         }();
         return *instance;

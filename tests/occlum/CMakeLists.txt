@@ -11,7 +11,10 @@ target_link_options(occlum_test PRIVATE
 
 add_executable(occlum_plain_app plain_app.c)
 target_include_directories(occlum_plain_app PRIVATE "${NestedSGX_SDK_DIR}/include")
-target_link_libraries(occlum_plain_app PRIVATE "${NestedSGX_SDK_DIR}/lib64/libsgx_urts_sim_with_se_event.a" stdc++ m)
+# Cargo links Occlum's sefs-cli in this order, so the archive can take nothing from the C library's own archives.
+# There, Rust's std is what brings in the loader.
+target_link_libraries(occlum_plain_app PRIVATE -nodefaultlibs -Wl,--no-as-needed -l:ld-linux-x86-64.so.2 gcc_s m c
+    "${NestedSGX_SDK_DIR}/lib64/libsgx_urts_sim_with_se_event.a" stdc++)
 add_dependencies(occlum_test occlum_plain_app)
 target_compile_definitions(occlum_test PRIVATE PLAIN_APP="$<TARGET_FILE:occlum_plain_app>")
 
