@@ -189,7 +189,8 @@ run_fuzzers() {
         corpus=$out/fuzz/corpus/$name
         mkdir -p "$corpus"
         "$out/fuzz/tests/fuzz/fuzz_$name" "--seeds=$corpus" "-max_total_time=$seconds" -timeout=300 -max_len=50000 \
-            -close_fd_mask=2 -print_final_stats=1 "-artifact_prefix=$out/fuzz/$name-" "$corpus" "tests/fuzz/corpus/$name"
+            -close_fd_mask=2 -print_funcs=0 -print_final_stats=1 "-artifact_prefix=$out/fuzz/$name-" \
+            "$corpus" "tests/fuzz/corpus/$name"
     done
 }
 

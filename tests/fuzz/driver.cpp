@@ -5,11 +5,12 @@
 #include "tests/fuzz/harness.hpp"
 #include "tests/support/scratch.hpp"
 
-#include <sanitizer/common_interface_defs.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <random>
+
+// A newer clang-tidy than the compiler has no headers for the sanitizers.
+extern "C" void __sanitizer_report_error_summary(const char *summary);
 
 namespace nsgx::fuzz {
 

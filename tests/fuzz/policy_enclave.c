@@ -8,11 +8,14 @@
 #include "trts/runtime.h"
 
 #include <fcntl.h>
-#include <sanitizer/asan_interface.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* A newer clang-tidy than the compiler has no headers for the sanitizers. */
+void __asan_poison_memory_region(const volatile void *start, size_t size);
+void __asan_unpoison_memory_region(const volatile void *start, size_t size);
 
 _Alignas(8) uint8_t linked_policy[1 << 16] __asm__(NSGX_POLICY_SYMBOL);
 extern char __start_policy_state[], __stop_policy_state[];
@@ -166,9 +169,9 @@ __attribute__((no_sanitize("address", "undefined"))) static void forget_state(vo
 const char *consult_policy(const void *compiled, size_t size, const char *const *names, size_t count) {
     if (size > sizeof linked_policy)
         return NULL;
-    ASAN_UNPOISON_MEMORY_REGION(linked_policy, sizeof linked_policy);
+    __asan_unpoison_memory_region(linked_policy, sizeof linked_policy);
     memcpy(linked_policy, compiled, size);
-    ASAN_POISON_MEMORY_REGION(linked_policy + size, sizeof linked_policy - size);
+    __asan_poison_memory_region(linked_policy + size, sizeof linked_policy - size);
     host_names = names;
     host_name_count = count;
     broken = NULL;

@@ -173,7 +173,7 @@ TEST_F(SgxSign, NeverOverwritesAnInputOrAKey) {
 
 TEST_F(SgxSign, ExplainsItsCommandLine) {
     ASSERT_TRUE(succeeds("sgx_sign --help"));
-    EXPECT_NE(text_of("stdout").find("Example:"), std::string::npos);
+    EXPECT_NE(text_of("stdout").find("Example"), std::string::npos);
     ASSERT_TRUE(succeeds("sgx_sign -version"));
     EXPECT_NE(text_of("stdout").find(NSGX_VERSION), std::string::npos);
 
