@@ -55,6 +55,14 @@ std::string users_of(pid_t pid) {
     }
 }
 
+std::string why_dismissed(const Monitor &monitor) {
+    return monitor.is_stopping ? "the service was stopped" : "the enclave was destroyed";
+}
+
+std::string why_over_limit(const Account &account) {
+    return "the enclave was ended: " + account.describe_limit(Resource::memory);
+}
+
 } // namespace
 
 HostedEnclave::HostedEnclave(Monitor &monitor, const Client &client, const Descriptor &channel)
@@ -158,13 +166,13 @@ std::string HostedEnclave::serve() {
         if (!process_ && app_changed_user())
             return "the app changed its user, which ends an enclave in shared mode";
         if (ready == 0 || ready == 1)
-            return monitor_.is_stopping ? "the service was stopped" : "the enclave was destroyed";
+            return why_dismissed(monitor_);
         if (ready == 2 && !serve_cell_request())
             return "the enclave's process " + (process_ ? process_->end() : "ended");
         if (ready == 3 && threads_)
             threads_->answer();
         if (memory_ && !memory_->is_within_limit())
-            return "the enclave was ended: " + client_.account->describe_limit(Resource::memory);
+            return why_over_limit(*client_.account);
     }
 }
 
@@ -198,10 +206,31 @@ bool HostedEnclave::serve_cell_request() {
         return leaves_ && send_without_waiting(socket_, bytes_of(leaves_->answer(request)));
     case NSGX_CELL_OPEN_REGION:
     case NSGX_CELL_CLOSE_REGION:
-        return regions_ && regions_->serve(request, socket_);
+        return regions_ && serve_while_metering([&] { return regions_->serve(request, socket_); });
     default:
-        return snapshots_ && snapshots_->serve(request, socket_);
+        return snapshots_ && serve_while_metering([&] { return snapshots_->serve(request, socket_); });
     }
+}
+
+/// For a request that may seal or empty a shared file. The kernel has that wait behind writes to the file, of
+/// which a cell can queue as many as it has threads. So another thread waits, and this one keeps watch.
+bool HostedEnclave::serve_while_metering(const std::function<bool()> &serve_request) {
+    if (!memory_ || !process_)
+        return serve_request();
+    std::future<bool> served = std::async(std::launch::async, serve_request);
+    try {
+        while (served.wait_for(std::chrono::milliseconds(5)) != std::future_status::ready) {
+            if (await_readable({client_.gone.get(), channel_.get()}, 0) >= 0)
+                fail(SGX_ERROR_ENCLAVE_LOST, "{}", why_dismissed(monitor_));
+            if (!memory_->is_within_limit())
+                fail(SGX_ERROR_ENCLAVE_LOST, "{}", why_over_limit(*client_.account));
+        }
+    } catch (...) {
+        // The future's destructor waits for the other thread.
+        process_->end();
+        throw;
+    }
+    return served.get();
 }
 
 } // namespace nsgx

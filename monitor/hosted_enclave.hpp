@@ -8,6 +8,7 @@
 #include "monitor/service/thread_gate.hpp"
 
 #include <chrono>
+#include <functional>
 #include <optional>
 
 namespace nsgx {
@@ -34,6 +35,7 @@ private:
     void attend(const Identity &identity, const nsgx_plan &plan, CellFiles &files,
                 std::shared_ptr<const Snapshot> origin = nullptr);
     bool serve_cell_request();
+    bool serve_while_metering(const std::function<bool()> &serve_request);
     bool app_changed_user();
 
     Monitor &monitor_;

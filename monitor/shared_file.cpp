@@ -12,25 +12,28 @@
 
 namespace nsgx {
 
+ChargedFile::ChargedFile(Account &account, const char *name, uint64_t size, uint64_t promised)
+    : bytes_(account, Resource::memory, promised), file_(memory_file(name, size)) {}
+
+bool ChargedFile::is_within_limit() {
+    const std::lock_guard lock(mutex_);
+    return bytes_.try_set(std::max(bytes_.amount(), allocated_size(file_)));
+}
+
 SharedFile::SharedFile(Account &account, const char *name, uint64_t size, uint64_t promised)
-    : bytes_(account, Resource::memory, promised), file_(memory_file(name, size)) {
-    if (fcntl(file_.get(), F_ADD_SEALS, F_SEAL_GROW) != 0)
+    : file_(std::make_shared<ChargedFile>(account, name, size, promised)) {
+    if (fcntl(descriptor(), F_ADD_SEALS, F_SEAL_GROW) != 0)
         fail_errno(SGX_ERROR_UNEXPECTED, "seal a file in memory");
 }
 
 SharedFile::~SharedFile() {
     // Shrinking is never sealed, so this cannot fail.
-    [[maybe_unused]] const int result = ftruncate(file_.get(), 0);
+    [[maybe_unused]] const int result = ftruncate(descriptor(), 0);
 }
 
 void SharedFile::seal() {
-    if (fcntl(file_.get(), F_ADD_SEALS, F_SEAL_WRITE) != 0)
+    if (fcntl(descriptor(), F_ADD_SEALS, F_SEAL_WRITE) != 0)
         fail_errno(SGX_ERROR_UNEXPECTED, "seal the enclave's snapshot");
-}
-
-bool SharedFile::is_within_limit() {
-    const std::lock_guard lock(mutex_);
-    return bytes_.try_set(std::max(bytes_.amount(), allocated_size(file_)));
 }
 
 uint64_t allocated_size(const Descriptor &file) {

@@ -8,21 +8,17 @@
 #include "monitor/account.hpp"
 #include "support/descriptor.hpp"
 
+#include <memory>
 #include <vector>
 
 namespace nsgx {
 
-/// Safe to share between the threads of one app, which have one table of descriptors.
-class SharedFile {
+/// A file and what is paid for it. No cell can make this wait, so a meter may hold it, even last.
+class ChargedFile {
 public:
-    /// Sparse, and charged for `promised` bytes even before they are touched. Throws Error.
-    SharedFile(Account &account, const char *name, uint64_t size, uint64_t promised = 0);
-    ~SharedFile();
+    ChargedFile(Account &account, const char *name, uint64_t size, uint64_t promised);
 
     int descriptor() const { return file_.get(); }
-
-    /// From now on nobody can change it. Throws Error if somebody has it mapped for writing.
-    void seal();
 
     /// Charges what it has grown to. False if that passes the limit.
     bool is_within_limit();
@@ -31,6 +27,27 @@ private:
     Charge bytes_;
     std::mutex mutex_;
     Descriptor file_;
+};
+
+/// Safe to share between the threads of one app, which have one table of descriptors. Sealing and destroying
+/// it wait for every write that a cell has begun.
+class SharedFile {
+public:
+    /// Sparse, and charged for `promised` bytes even before they are touched. Throws Error.
+    SharedFile(Account &account, const char *name, uint64_t size, uint64_t promised = 0);
+    SharedFile(const SharedFile &) = delete;
+    ~SharedFile();
+
+    int descriptor() const { return file_->descriptor(); }
+
+    /// It lasts until the file has been emptied.
+    std::weak_ptr<ChargedFile> for_meter() const { return file_; }
+
+    /// From now on nobody can change it. Throws Error if somebody has it mapped for writing.
+    void seal();
+
+private:
+    const std::shared_ptr<ChargedFile> file_;
 };
 
 /// Includes what is in swap, and what was written and never mapped. Throws Error.

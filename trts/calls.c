@@ -55,6 +55,14 @@ static bool is_hot_ecall(const trts_thread *self, uint32_t index) {
     return g_ecall_table.entries[within_table(index)].is_switchless;
 }
 
+/* A bound TCS keeps thread-local objects between calls, so in a copy they may be the original's.
+ * A hook that starts a thread waits for it, so that thread cannot wait for the hooks. */
+static void end_kept_tls(trts_thread *self) {
+    if (self->tls_is_live && trts_global_data.tcs_policy == NSGX_TCS_POLICY_BIND && !trts_is_spawning())
+        trts_finish_clone_hooks();
+    trts_end_tls(self);
+}
+
 static sgx_status_t run_entry(trts_thread *self, int32_t entry, void *ms) {
     if (entry >= 0) {
         const sgx_status_t status = trts_construct_once(self);
@@ -72,7 +80,7 @@ static sgx_status_t run_entry(trts_thread *self, int32_t entry, void *ms) {
     case NSGX_ENTRY_FREEZE:
         return trts_freeze ? trts_freeze() : SGX_ERROR_INVALID_FUNCTION;
     case NSGX_ENTRY_UNINITIALISE:
-        trts_end_tls(self);
+        end_kept_tls(self);
         trts_start_tls(self);
         uninit_global_object();
         __atomic_store_n(&trts_state, TRTS_ENDED, __ATOMIC_RELEASE);
@@ -87,7 +95,7 @@ static sgx_status_t ecall(trts_thread *self, int32_t entry, void *ms) {
     const uint64_t outer_rsp = self->ecall_rsp;
     self->ecall_rsp = trts_ssa(self)->ursp;
     if (entry == NSGX_ENTRY_THREAD && is_root)
-        trts_end_tls(self);
+        end_kept_tls(self);
     if (!self->tls_is_live)
         trts_start_tls(self);
 

@@ -1,9 +1,11 @@
 /* What libraries know of cloning, whether or not the enclave has opted in (trts/cloning). */
 #include "trts/internal.h"
+#include "trts/process_id.h"
 
 #include <nsgx_clone.h>
 
 uint32_t nsgx_clone_depth;
+int32_t nsgx_process_id = 1;
 uint64_t trts_objections_to_cloning;
 
 void nsgx_forbid_cloning(void) {

@@ -183,6 +183,8 @@ void uninit_global_object(void);
 bool trts_draw_canary(void);
 /* Whether the constructors, and a copy's hooks, have run. */
 extern bool trts_is_prepared;
+/* In a copy, runs its hooks or waits for the thread that does. Thread-local storage must be live. */
+void trts_finish_clone_hooks(void);
 
 /* lock.c */
 void trts_lock(uint32_t *lock);
@@ -195,6 +197,7 @@ sgx_status_t trts_tell_peaks(void *untrusted_peaks);
 
 /* spawn.c */
 sgx_status_t trts_run_spawned(void);
+bool trts_is_spawning(void);
 
 /* threads.c */
 trts_thread *trts_adopt_thread(uint64_t tcs);

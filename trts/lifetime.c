@@ -86,6 +86,14 @@ static void prepare(void) {
     trts_unlock(&construction_lock);
 }
 
+void trts_finish_clone_hooks(void) {
+    /* Before the constructors have ended there is nothing inherited, and one may be waiting for this thread.
+     */
+    if (__atomic_load_n(&is_constructed, __ATOMIC_ACQUIRE) &&
+        !__atomic_load_n(&trts_is_prepared, __ATOMIC_ACQUIRE))
+        prepare();
+}
+
 /* At the first ECALL, not at initialisation: only then does the app have a table for their OCALLs. */
 sgx_status_t trts_construct_once(const trts_thread *self) {
     /* The app could hold a destructor in an OCALL, and call code whose globals are gone. */
@@ -106,8 +114,7 @@ void uninit_global_object(void) {
     /* A program is still running, and the app must not get to run its exit handlers under it. */
     if (&nsgx_constructs_itself)
         return;
-    if (!__atomic_load_n(&trts_is_prepared, __ATOMIC_ACQUIRE))
-        prepare();
+    trts_finish_clone_hooks();
     nsgx_libc_finish();
     nsgx_run_destructors();
 }

@@ -24,6 +24,10 @@ sgx_status_t nsgx_thread_spawn(void *argument) {
     return status;
 }
 
+bool trts_is_spawning(void) {
+    return __atomic_load_n(&is_offered, __ATOMIC_ACQUIRE) != 0;
+}
+
 sgx_status_t trts_run_spawned(void) {
     enum {
         being_taken = 2

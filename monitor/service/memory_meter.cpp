@@ -75,13 +75,17 @@ void MemoryMeter::insist_on_limit() {
 }
 
 void MemoryMeter::include(const std::shared_ptr<SharedFile> &file) {
+    if (!file)
+        return;
+    const std::lock_guard lock(mutex_);
     std::erase_if(shared_files_, [](const auto &known) { return known.expired(); });
-    shared_files_.push_back(file);
+    shared_files_.push_back(file->for_meter());
 }
 
 bool MemoryMeter::charge_all() {
+    const std::lock_guard lock(mutex_);
     return bytes_.try_set(sample()) && std::ranges::all_of(shared_files_, [](const auto &known) {
-               const std::shared_ptr<SharedFile> file = known.lock();
+               const std::shared_ptr<ChargedFile> file = known.lock();
                return !file || file->is_within_limit();
            });
 }

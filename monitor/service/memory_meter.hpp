@@ -15,6 +15,7 @@
 
 namespace nsgx {
 
+/// Another thread may call `insist_on_limit` and `include`.
 class MemoryMeter {
 public:
     /// Charges the cell's files. Throws Error.
@@ -43,10 +44,11 @@ private:
     bool charge_all();
 
     Account &account_;
+    std::mutex mutex_; ///< for the charge and the shared files
     Charge bytes_;
     uint64_t sealed_size_; ///< of the one file that cannot change
     std::vector<Descriptor> files_;
-    std::vector<std::weak_ptr<SharedFile>> shared_files_;
+    std::vector<std::weak_ptr<ChargedFile>> shared_files_;
     pid_t cell_ = 0;
     clockid_t cell_clock_ = 0;
     std::chrono::nanoseconds cpu_time_{}; ///< at the last sample

@@ -3,6 +3,10 @@ target_link_libraries(sheep PRIVATE NestedSGX::tsgxssl)
 target_link_options(sheep PRIVATE
     LINKER:--wrap=BN_BLINDING_invert_ex,--wrap=nsgx_tcrypto_BN_BLINDING_invert_ex,--wrap=nsgx_tcrypto_RSA_private_encrypt)
 
+# Its one TCS keeps thread-local objects between calls. It draws nothing, and so needs no OpenSSL.
+nsgx_add_enclave(bound_sheep EDL sheep.edl SOURCES sheep.c regions.c CONFIG bound_sheep.xml CLONEABLE)
+target_compile_definitions(bound_sheep PRIVATE WITHOUT_RANDOMNESS)
+
 # The same signer's enclave, without the consent to cloning and with another product number.
 nsgx_add_enclave(goat EDL sheep.edl SOURCES goat.c regions.c CONFIG goat.xml)
 
@@ -10,7 +14,7 @@ nsgx_add_enclave(keyed_goat EDL sheep.edl SOURCES goat.c regions.c CONFIG goat.x
 target_link_libraries(keyed_goat PRIVATE nsgx_tpkeys)
 target_link_options(keyed_goat PRIVATE LINKER:--undefined=pkey_alloc)
 
-nsgx_test(cloning_test SOURCES cloning_test.cpp regions_test.cpp ENCLAVES sheep goat keyed_goat)
+nsgx_test(cloning_test SOURCES cloning_test.cpp regions_test.cpp ENCLAVES sheep bound_sheep goat keyed_goat)
 target_include_directories(cloning_test PRIVATE "${NSGX_SOURCE_DIR}")
 
 if(TARGET cloning)

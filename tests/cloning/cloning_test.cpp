@@ -63,15 +63,16 @@ void gather(sgx_enclave_id_t enclave, int count) {
         });
 }
 
-/// As an app that skips libsgx_urts's checks: asks for a snapshot on the first TCS of the only enclave, which
-/// has no other use than making TCSs. The library cannot use that TCS afterwards.
-uint64_t freeze_by_mailbox() {
+/// As an app that skips libsgx_urts's checks: enters the first TCS of the only enclave, which in `sheep` has
+/// no other use than making TCSs. The library cannot use that TCS afterwards. Returns a status or an OCALL's
+/// `ms`.
+uint64_t enter_by_mailbox(int32_t entry) {
     const std::string maps = test::read_file("/proc/self/maps");
     const uint64_t buffer = std::stoull(maps.substr(maps.rfind('\n', maps.find("nsgx-buffer"))), nullptr, 16);
     const uint64_t top = buffer + NSGX_CONTROL_SLOT_SIZE + (4UL << 30) - NSGX_MAILBOX_SIZE;
     auto *mailbox = reinterpret_cast<nsgx_mailbox *>(top);
     mailbox->kind = NSGX_REQUEST_ENTER;
-    mailbox->values[0] = static_cast<uint64_t>(NSGX_ENTRY_FREEZE);
+    mailbox->values[0] = static_cast<uint64_t>(entry);
     mailbox->values[2] = top;
     const uint32_t number = ++std::atomic_ref(mailbox->to_cell.word);
     syscall(SYS_futex, &mailbox->to_cell.word, FUTEX_WAKE, 1);
@@ -196,6 +197,37 @@ TEST_F(Cloning, HooksRunOnceInEachCopyBeforeAnythingElse) {
     }
 }
 
+TEST_F(Cloning, HooksRunBeforeInheritedThreadLocalsAreDestroyed) {
+    original.emplace(NSGX_ENCLAVE_BOUND_SHEEP, test::release);
+    ASSERT_EQ(run(*original, "add hooks"), 0);
+    ASSERT_EQ(run(*original, "add thread-local"), 0);
+    std::string events;
+    when_told = [&](const std::string &name) { events += name + ";"; };
+    { const Copy never_called(*original); }
+    EXPECT_EQ(events, "first hook;second hook;thread-local;destructor;");
+
+    // An app can also end them by entering as a new thread.
+    const Copy copy(*original);
+    original.reset();
+    const pid_t cell = test::descendants(getpid(), "nsgx-cell").at(0);
+    const uint64_t first_ocall = enter_by_mailbox(NSGX_ENTRY_THREAD);
+    EXPECT_STREQ(first_ocall > UINT32_MAX ? *reinterpret_cast<const char **>(first_ocall) : "", "first hook");
+    ASSERT_EQ(kill(cell, SIGKILL), 0);
+    EXPECT_TRUE(test::eventually([&] { return !test::is_alive(cell); }));
+}
+
+TEST_F(Cloning, EachCopyKeepsAProcessIdOfItsOwn) {
+    const Copy first(*original), second(*original), grandchild(+first), cousin(+second);
+    std::set<int> seen;
+    for (const sgx_enclave_id_t enclave : {+*original, +first, +second, +grandchild, +cousin}) {
+        const int id = run(enclave, "getpid");
+        EXPECT_GT(id, 0);
+        EXPECT_EQ(run(enclave, "getpid"), id);
+        EXPECT_TRUE(seen.insert(id).second) << id;
+    }
+    EXPECT_EQ(run(*original, "getpid"), 1);
+}
+
 TEST_F(Cloning, ACopyHasTheIdentityLevelAndKeysOfItsOriginal) {
     const Enclave debuggable(NSGX_ENCLAVE_SHEEP, test::debug);
     for (const sgx_enclave_id_t enclave : {+*original, +debuggable}) {
@@ -300,7 +332,7 @@ TEST_F(Cloning, AKilledOriginalLeavesItsCopies) {
 TEST_F(Cloning, IsRefusedDuringACall) {
     when_told = [&](const std::string &) {
         expect_no_copy(*original, SGX_ERROR_BUSY, "in an OCALL");
-        EXPECT_EQ(freeze_by_mailbox(), SGX_ERROR_BUSY);
+        EXPECT_EQ(enter_by_mailbox(NSGX_ENTRY_FREEZE), SGX_ERROR_BUSY);
     };
     run(*original, "event");
 
@@ -308,11 +340,11 @@ TEST_F(Cloning, IsRefusedDuringACall) {
     auto call = std::async(std::launch::async, spin, +*original, flags);
     EXPECT_TRUE(test::eventually([&] { return std::atomic_ref(flags[0]).load() != 0; }));
     expect_no_copy(*original, SGX_ERROR_BUSY, "in an ECALL");
-    EXPECT_EQ(freeze_by_mailbox(), SGX_ERROR_BUSY);
+    EXPECT_EQ(enter_by_mailbox(NSGX_ENTRY_FREEZE), SGX_ERROR_BUSY);
     std::atomic_ref(flags[1]).store(1);
     EXPECT_EQ(call.get(), SGX_SUCCESS);
     nsgx_shared_free(flags);
-    EXPECT_EQ(freeze_by_mailbox(), SGX_SUCCESS);
+    EXPECT_EQ(enter_by_mailbox(NSGX_ENTRY_FREEZE), SGX_SUCCESS);
     const Copy afterwards(*original);
 }
 

@@ -11,6 +11,10 @@
 
 #define PAGE 4096UL
 
+#ifdef WITHOUT_RANDOMNESS
+__asm__(".globl draw\ndraw: jmp abort");
+#endif
+
 static uint8_t *table;
 static size_t table_size;
 
@@ -57,6 +61,14 @@ static void second_hook(void) {
     on_event("second hook");
 }
 
+/* The SGX headers declare neither. C++ calls the second for a thread_local object. */
+int getpid(void);
+int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *module);
+
+static void end_thread_local(void *name) {
+    on_event(name);
+}
+
 static int wants_farewell;
 
 __attribute__((destructor)) static void say_farewell(void) {
@@ -100,6 +112,8 @@ int run_scenario(const char *name, const char *argument) {
     const int number = (int)strtol(argument, NULL, 10);
     SCENARIO("event", on_event(argument));
     SCENARIO("add hooks", (wants_farewell = 1, nsgx_at_clone(first_hook) | nsgx_at_clone(second_hook)));
+    SCENARIO("add thread-local", __cxa_thread_atexit_impl(end_thread_local, "thread-local", NULL));
+    SCENARIO("getpid", getpid());
     SCENARIO("forbid", (nsgx_forbid_cloning(), 0));
     SCENARIO("permit", (nsgx_permit_cloning(), 0));
     SCENARIO("open file", (file = sgx_fopen_auto_key(argument, "w")) == NULL);

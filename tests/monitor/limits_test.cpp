@@ -1,6 +1,7 @@
 // What one user can take of the service, and that it takes nothing from another.
 #include "cell/thread_flags.h"
 #include "fixture.hpp"
+#include "stalled_write.hpp"
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -10,6 +11,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <filesystem>
@@ -44,6 +46,28 @@ uint64_t kernel_entry(pid_t cell) {
             return start + offset + 5;
     }
     return 0;
+}
+
+/// The folders in /proc of a process's threads.
+std::vector<std::filesystem::path> threads_of(pid_t process) {
+    return {std::filesystem::directory_iterator("/proc/" + std::to_string(process) + "/task"), {}};
+}
+
+/// Empty if there is none, or this user may not look.
+std::string path_of_region(pid_t monitor) {
+    std::error_code hidden;
+    for (const auto &thread : threads_of(monitor))
+        for (const auto &file : std::filesystem::directory_iterator(thread / "fd", hidden))
+            if (read_symlink(file, hidden).string().find("nsgx-region") != std::string::npos)
+                return file.path();
+    return {};
+}
+
+bool is_truncating(pid_t process) {
+    return std::ranges::any_of(threads_of(process), [](const auto &thread) {
+        long number = 0;
+        return std::ifstream(thread / "syscall") >> number && number == SYS_ftruncate;
+    });
 }
 
 void allow_many_descriptors() {
@@ -211,6 +235,34 @@ TEST_F(Limits, CountAPeerRegionOnceAndRefuseOneThatDoesNotFit) {
     for (const size_t size : {40 * mebibyte, mebibyte, mebibyte})
         EXPECT_EQ(value_of(offer_region, last, size), SGX_SUCCESS);
     EXPECT_EQ(value_of(offer_region, last, 1), SGX_ERROR_OUT_OF_EPC);
+}
+
+TEST_F(Limits, OnMemoryHoldWhileAWriteKeepsTheMonitorFromEmptyingAFile) {
+    start({"--max-memory", "32M"});
+    const Enclave greedy(NSGX_ENCLAVE_SOCIABLE_TENANT, test::release);
+    ASSERT_EQ(value_of(offer_region, greedy, mebibyte), SGX_SUCCESS);
+    auto *memory = static_cast<char *>(nsgx_shared_alloc(greedy, 48 * mebibyte));
+    // An honest cell starts no thread while it closes a region, so it gets its second one now.
+    when_waiting = [&] { EXPECT_EQ(std::async(std::launch::async, try_call, +greedy).get(), SGX_SUCCESS); };
+    ASSERT_EQ(wait_in_app(greedy), SGX_SUCCESS);
+    std::jthread closer, grower;
+    {
+        const StalledWrite write(path_of_region(service->pid()));
+        if (!write.has_begun())
+            GTEST_SKIP() << "stalling a write to the monitor's file needs userfaultfd and CAP_SYS_PTRACE";
+        closer = std::jthread([&] {
+            sgx_status_t result = SGX_SUCCESS;
+            EXPECT_EQ(offer_region(greedy, &result, 0), SGX_ERROR_ENCLAVE_LOST);
+        });
+        ASSERT_TRUE(test::eventually([&] { return is_truncating(service->pid()); }));
+        grower = std::jthread([&] { touch(greedy, memory, 48 * mebibyte); });
+        EXPECT_TRUE(test::eventually([&] { return cells().empty(); }));
+        EXPECT_TRUE(is_truncating(service->pid()));
+    }
+    closer.join();
+    grower.join();
+    nsgx_shared_free(memory);
+    expect_served(alice);
 }
 
 TEST_F(Limits, OnlyAnEnclaveThatOptedInMayUseTheCallsForFiles) {

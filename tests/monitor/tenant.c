@@ -61,11 +61,15 @@ void touch_heap(size_t size) {
     touch(kept, size);
 }
 
+/* A size of 0 closes the last one instead. */
 sgx_status_t offer_region(__attribute__((unused)) size_t size) {
 #ifdef WITH_REGIONS
     const nsgx_peer_t peer = {NSGX_PEER_MRENCLAVE, sgx_self_report()->body.mr_enclave, 0, 0};
-    nsgx_peer_region_t *region = NULL;
-    return nsgx_peer_region_open("tenants", size, &peer, &region);
+    static nsgx_peer_region_t *region;
+    if (size != 0)
+        return nsgx_peer_region_open("tenants", size, &peer, &region);
+    nsgx_peer_region_close(region);
+    return SGX_SUCCESS;
 #else
     return SGX_ERROR_FEATURE_NOT_SUPPORTED;
 #endif

@@ -2,6 +2,7 @@
 
 #include "tlibs/libc/sync/wait.h"
 #include "tlibs/libc/thread_block.h"
+#include "trts/process_id.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -19,7 +20,6 @@ enum {
     FUTEX_REALTIME = 256
 };
 enum {
-    ENCLAVE_PROCESS_ID = 1,
     NOBODY = 65534
 };
 
@@ -82,7 +82,7 @@ long nsgx_local_system_call(long number, const long arguments[6]) {
     case SYS_gettid:
         return this_thread()->musl.id;
     case SYS_getpid:
-        return ENCLAVE_PROCESS_ID + nsgx_clone_depth; /* random generators take a change for a fork */
+        return nsgx_process_id;
     case SYS_getuid:
     case SYS_geteuid:
     case SYS_getgid:

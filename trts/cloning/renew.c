@@ -2,6 +2,7 @@
  */
 #include "abi/cloning.h"
 #include "trts/internal.h"
+#include "trts/process_id.h"
 
 #include <nsgx_clone.h>
 
@@ -38,8 +39,18 @@ static void follow_cell(trts_thread *thread, nsgx_gate gate) {
     thread->gate = gate;
 }
 
+/* The low byte counts generations, which sets a copy apart from its last 255 ancestors. Chance does the rest.
+ */
+static bool draw_process_id(void) {
+    uint32_t chance = 0;
+    if (sgx_read_rand((unsigned char *)&chance, sizeof chance) != SGX_SUCCESS)
+        return false;
+    nsgx_process_id = (int32_t)((1 + chance % (INT32_MAX >> 8)) << 8 | (uint8_t)(nsgx_process_id + 1U));
+    return true;
+}
+
 static sgx_status_t renew(trts_thread *self) {
-    if (!trts_draw_canary())
+    if (!trts_draw_canary() || !draw_process_id())
         return SGX_ERROR_UNEXPECTED;
     for (trts_thread *thread = trts_newest_thread(); thread; thread = thread->older) {
         follow_cell(thread, self->gate);
