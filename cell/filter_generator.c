@@ -2,7 +2,9 @@
  *
  * An enclave can take over the cell's code, so each rule must be harmless in its hands: it names no path,
  * makes no descriptor, and reaches no other process. Anything else, i386 and x32 included, kills the cell. */
+#include "abi/compartments.h"
 #include "abi/driver.h"
+#include "abi/launch.h"
 #include "cell/map.h"
 #include "cell/thread_flags.h"
 
@@ -17,11 +19,13 @@
 #define IS(argument, value) SCMP_CMP(argument, SCMP_CMP_EQ, value, 0)
 #define LACKS(argument, bits) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, bits, 0)
 #define ALLOW_ANY(name) check(seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(name), 0))
-#define ALLOW(name, ...)                                                                                     \
+#define ALLOW(name, ...) RULE(SCMP_ACT_ALLOW, name, __VA_ARGS__)
+/* The action stands in for the number of the plan's flag. sandbox.c makes it "allow" or "kill". */
+#define ALLOW_WITH(plan_flag, name, ...) RULE(SCMP_ACT_TRACE(__builtin_ctz(plan_flag)), name, __VA_ARGS__)
+#define RULE(action, name, ...)                                                                              \
     do {                                                                                                     \
         const struct scmp_arg_cmp pins[] = {__VA_ARGS__};                                                    \
-        check(seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(name), sizeof pins / sizeof *pins,     \
-                                     pins));                                                                 \
+        check(seccomp_rule_add_array(filter, action, SCMP_SYS(name), sizeof pins / sizeof *pins, pins));     \
     } while (0)
 
 static void check(int result) {
@@ -48,7 +52,7 @@ static void add_rules(scmp_filter_ctx filter) {
     ALLOW(clone, IS(0, CELL_THREAD_FLAGS));
     ALLOW(tgkill, IS(0, CELL_OWN_PROCESS_ID), IS(2, CELL_INTERRUPT_SIGNAL));
     ALLOW(sigaltstack, IS(1, 0));
-    ALLOW(prctl, IS(0, PR_SET_SYSCALL_USER_DISPATCH), IS(1, PR_SYS_DISPATCH_ON)); /* only ever refuses more */
+    ALLOW_WITH(NSGX_PLAN_COMPARTMENTS, prctl, IS(0, PR_SET_SYSCALL_USER_DISPATCH), IS(1, PR_SYS_DISPATCH_ON));
     ALLOW_ANY(exit_group);
 
     /* Its own memory. App pages on loan are never executable. */
@@ -57,7 +61,7 @@ static void add_rules(scmp_filter_ctx filter) {
     ALLOW(mmap, LACKS(2, not_permissions | PROT_EXEC), IS(3, MAP_FIXED | MAP_SHARED | MAP_POPULATE),
           IS(4, NSGX_CELL_FD(NSGX_FILE_WINDOW)));
     ALLOW(mprotect, LACKS(2, not_permissions));
-    ALLOW(pkey_mprotect, LACKS(2, not_permissions));
+    ALLOW_WITH(NSGX_PLAN_KEYS, pkey_mprotect, LACKS(2, not_permissions));
     ALLOW_ANY(munmap);
     ALLOW(madvise, IS(2, MADV_DONTFORK));
     ALLOW(pread64, IS(0, NSGX_CELL_FD(NSGX_FILE_EPCM)));

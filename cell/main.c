@@ -77,6 +77,13 @@ static void take_signals(const cell_thread *control) {
     require(NSGX_SYSTEM(__NR_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked), "block signals");
 }
 
+/* A compartment can make GS 0, and the checks that read through it must then fault. The personality
+ * MMAP_PAGE_ZERO can map that page. This looks for the page, since systemd's LockPersonality may refuse to
+ * tell the personality. */
+static long check_page_zero(void) {
+    return NSGX_SYSTEM(__NR_msync, 0, NSGX_PAGE_SIZE, MS_ASYNC) == -ENOMEM ? 0 : -EPERM;
+}
+
 CELL_NORETURN void cell_main(const int *files, uint64_t boot_address, uint64_t boot_size) {
     cell_thread *control = cell_thread_of_home(cell_plan.control_home);
     control->mailbox = nsgx_control_mailbox(&cell_plan.area);
@@ -104,6 +111,7 @@ CELL_NORETURN void cell_main(const int *files, uint64_t boot_address, uint64_t b
     const long keys = cell_has(NSGX_PLAN_KEYS) ? cell_take_protection_keys(control->process) : 0;
     if (cell_has(NSGX_PLAN_COMPARTMENTS)) {
         require(keys, "get protection keys for the compartments");
+        require(check_page_zero(), "run compartments with page 0 mapped, as by MMAP_PAGE_ZERO");
         require(cell_confine_thread(), "keep system calls from the compartments");
     }
 

@@ -9,6 +9,14 @@
 /* plain_calls and calls_with_files. */
 #include "allowed_calls.inc"
 
+/* Fills in what filter_generator.c could not know. */
+static void complete(struct sock_filter *rule, long process_id) {
+    if (rule->k == CELL_OWN_PROCESS_ID)
+        rule->k = (uint32_t)process_id;
+    else if (rule->code == (BPF_RET | BPF_K) && (rule->k & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_TRACE)
+        rule->k = cell_has(1U << (rule->k & SECCOMP_RET_DATA)) ? SECCOMP_RET_ALLOW : SECCOMP_RET_KILL_PROCESS;
+}
+
 long cell_enter_sandbox(long process_id) {
     /* libseccomp cannot test the caller's address, so that part is by hand. The monitor aligns the code
      * to its size. */
@@ -34,8 +42,7 @@ long cell_enter_sandbox(long process_id) {
     memcpy(rules, from_cell, sizeof from_cell);
     memcpy((char *)rules + sizeof from_cell, takes_files ? calls_with_files : plain_calls, list_size);
     for (size_t index = sizeof from_cell / sizeof *from_cell; index < count; index++)
-        if (rules[index].k == CELL_OWN_PROCESS_ID)
-            rules[index].k = (uint32_t)process_id;
+        complete(&rules[index], process_id);
     const struct sock_fprog program = {count, rules};
 
     const long result = NSGX_SYSTEM(__NR_prctl, PR_SET_NO_NEW_PRIVS, 1);

@@ -26,6 +26,15 @@ void check_kernel() {
              system.release);
 }
 
+/// APX's REX2 prefix stands in for the byte 0F that the scan looks for, and the gate does not clear R16 to
+/// R31.
+void check_processor() {
+    constexpr uint64_t apx_state = 1ULL << 19;
+    if (enabled_features() & apx_state)
+        fail(SGX_ERROR_NO_DEVICE,
+             "the enclave has compartments, which cannot be kept apart on a processor with APX enabled");
+}
+
 /// The compiler could have made more by accident. The two that belong there have their checks, in switch.S.
 void check_cell_code() {
     const auto found = find_key_instructions({nsgx_cell_code, nsgx_cell_code_end});
@@ -65,6 +74,7 @@ void check_can_confine(const nsgx_plan &plan) {
         fail(SGX_ERROR_INVALID_PARAMETER,
              "the enclave has compartments, so it must lie above the first 4 GiB");
     check_kernel();
+    check_processor();
     check_cell_code();
 }
 

@@ -8,13 +8,14 @@
 #include <array>
 
 namespace nsgx {
-namespace {
 
 uint64_t enabled_features() {
     uint32_t low = 0, high = 0;
     __asm__("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
     return uint64_t{high} << 32 | low;
 }
+
+namespace {
 
 /// Where each feature's state ends. CPUID is slow in a virtual machine, so it is asked once.
 std::array<uint32_t, 64> feature_ends() {

@@ -9,6 +9,9 @@ namespace nsgx {
 /// Stands for the processor's security version. It enters keys, so it may only ever grow.
 constexpr sgx_cpu_svn_t monitor_cpu_svn = {{1}};
 
+/// XCR0: all the state that code can use here, whether or not an enclave is offered it.
+uint64_t enabled_features();
+
 /// Every attribute, XFRM and MISCSELECT bit that an enclave may have.
 const sgx_misc_attribute_t &platform_attributes();
 

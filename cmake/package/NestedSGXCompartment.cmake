@@ -34,6 +34,8 @@ function(nsgx_add_compartment enclave compartment)
     else()
         _nsgx_set_trusted_flags(${name} "${sdk}/include")
     endif()
+    # Or a large frame could step over the guard, into the compartment's data or another thread's stack.
+    target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-fstack-clash-protection>)
     target_link_options(${name} PRIVATE
         "LINKER:--entry=nsgx_compartment_entry,--no-dynamic-linker,-z,norelro,-z,separate-code"
         "LINKER:--whole-archive,-lnsgx_compartment,--no-whole-archive,--start-group")

@@ -5,6 +5,8 @@
 #include <sgx_utils.h>
 #include <string.h>
 
+#define STACK_SIZE 0x10000 /* the intruder's */
+
 bool was_stopped(const char *name, sgx_status_t status, const char *words) {
     char report[NSGX_COMPARTMENT_REPORT_SIZE] = "";
     const bool is_so = status == SGX_ERROR_ENCLAVE_CRASHED &&
@@ -75,6 +77,28 @@ static void calls_nest_to_a_limit(void) {
     int sum = 0;
     EXPECT(recurse(&sum, 15) == SGX_SUCCESS && sum == 120);
     EXPECT(recurse(&sum, 16) == SGX_SUCCESS && sum == -1);
+}
+
+static void arguments_leave_the_whole_stack(void) {
+    static char input[STACK_SIZE - 0x100];
+    input[sizeof input - 1] = 7;
+    int last = 0;
+    EXPECT(use_stack(&last, input, sizeof input, STACK_SIZE - 0x400) == SGX_SUCCESS && last == 7);
+}
+
+/* Without arguments, their room is stack too. The first frame would end beyond the guard. */
+static void a_large_frame_meets_the_guard(void) {
+    const char *words = "ran over the end of a stack";
+    EXPECT(was_stopped("intruder", use_stack(NULL, NULL, 0, 2 * STACK_SIZE + 0x12000), words));
+    EXPECT(was_stopped("intruder", misbehave(NULL, UNPROBED_FRAME, 2 * STACK_SIZE + 0xf000), words));
+}
+
+static void cxx_works_inside(void) {
+    int result = 0;
+    EXPECT(count_words(&result, "one two three") == SGX_SUCCESS && result == 4);
+    EXPECT(catch_own_exception(&result, 41) == SGX_SUCCESS && result == 42);
+    EXPECT(was_stopped("scribe", throw_uncaught(), "gave up"));
+    EXPECT(count_words(&result, "one") == SGX_SUCCESS && result == 2);
 }
 
 static void each_has_its_own_heap(void) {

@@ -27,6 +27,7 @@ enum deed {
     ENCLU,
     RUN_HEAP,
     OVERFLOW_STACK,
+    UNPROBED_FRAME,
     DOUBLE_FREE,
     FILL_HEAP,
     SPOIL_REGISTERS,

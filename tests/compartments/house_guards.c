@@ -1,4 +1,5 @@
 /* What the intruder must not manage. The core tells it every address. */
+#include "cell_code.h"
 #include "house_core.h"
 #include "tlibs/compartments/core/internal.h"
 
@@ -6,17 +7,12 @@
 
 #define PLAIN_FLAGS 0x202
 #define SINGLE_STEP 0x302
-#define CELL_CODE_SIZE 0x8000
 #define RESTORE_PKRU 0x200
 #define STOPS(call, words) was_stopped("intruder", call, words)
 
 extern const char nsgx_gate_drop[], nsgx_gate_raise[], trts_guarded_restore[];
 
 static volatile uint64_t core_data = SECRET;
-
-static const uint8_t *cell_code(void) {
-    return (const uint8_t *)((uint64_t)trts_self()->gate & ~(CELL_CODE_SIZE - 1UL));
-}
 
 /* The first 0F in the cell that those bytes follow. */
 static uint64_t in_cell(uint8_t second, uint8_t mask, uint8_t third) {

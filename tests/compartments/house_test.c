@@ -1,8 +1,10 @@
 #include "harness.h"
 #include "house_u.h"
 
+#include <nsgx_urts.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 static sgx_enclave_id_t enclave;
 static const char *current_case;
@@ -49,12 +51,28 @@ static void shared_mode_is_refused(void) {
     EXPECT(sgx_create_enclave(NSGX_ENCLAVE_HOUSE, 0, NULL, NULL, &enclave, NULL) == SGX_ERROR_NO_DEVICE);
 }
 
-int main(void) {
+static void it_cannot_be_cloned(void) {
+    sgx_enclave_id_t copy = 0;
+    EXPECT(nsgx_clone_enclave(enclave, &copy) == SGX_ERROR_FEATURE_NOT_SUPPORTED);
+}
+
+/* For messages_test.sh. */
+static int stop_a_compartment(const char *path, bool is_debug) {
+    if (sgx_create_enclave(path, is_debug, NULL, NULL, &enclave, NULL) != SGX_SUCCESS)
+        return 1;
+    run(current_case = "a_restart_wipes_a_stopped_compartment", run_inside);
+    return exit_status();
+}
+
+int main(int count, char **arguments) {
+    if (count == 3)
+        return stop_a_compartment(arguments[1], strcmp(arguments[2], "debug") == 0);
     enclave = create(NSGX_ENCLAVE_HOUSE);
 #define CASE(name) run(current_case = #name, run_inside);
 #include "house_cases.h"
     RUN(threads_have_their_own_stacks);
     RUN(a_stop_wakes_sleepers);
+    RUN(it_cannot_be_cloned);
     RUN(a_system_call_through_the_cell_ends_the_enclave);
     RUN(shared_mode_is_refused);
     return exit_status();

@@ -64,6 +64,13 @@ static int descend(const volatile char *above, uint64_t levels) {
     return levels == 0 ? 0 : descend(room, levels - 1) + room[1];
 }
 
+/* Of itself it touches only the far end of its frame. */
+int use_stack(const void *input, size_t size, size_t frame_size) {
+    volatile char frame[frame_size];
+    frame[0] = input ? ((const char *)input)[size - 1] : 0;
+    return frame[0];
+}
+
 static void spoil_registers(void) {
     static const uint32_t rounding_up = 0x5f80;
     static const uint16_t single_precision = 0x07f;
@@ -138,6 +145,9 @@ int misbehave(int deed, uint64_t operand) {
         break;
     case OVERFLOW_STACK:
         return descend("", operand);
+    case UNPROBED_FRAME:
+        __asm__ volatile("movb $0, (%%rsp, %0)" : : "r"(-operand) : "memory");
+        break;
     case DOUBLE_FREE:
         block = malloc(32);
         free(block);

@@ -2,7 +2,9 @@
 #include "harness.h"
 #include "pkeys_u.h"
 
+#include <linux/prctl.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 static sgx_enclave_id_t enclave;
 
@@ -29,6 +31,24 @@ static void disabling(void) {
     EXPECT(check_disabling(enclave) == SGX_SUCCESS);
 }
 
+/* Whether a new cell outlives the call. */
+static bool is_allowed(long number, long first, long second) {
+    const sgx_enclave_id_t fresh = create(NSGX_ENCLAVE_PKEYS_ENCLAVE);
+    long result = -1;
+    EXPECT(call_as_cell(fresh, &result, SYS_sched_yield, 0, 0) == SGX_SUCCESS && result == 0);
+    const sgx_status_t status = call_as_cell(fresh, &result, number, first, second);
+    EXPECT(status == SGX_SUCCESS || status == SGX_ERROR_ENCLAVE_LOST);
+    sgx_destroy_enclave(fresh);
+    return status == SGX_SUCCESS;
+}
+
+static void the_filter_allows_only_what_the_enclave_needs(void) {
+    int has_keys = 0;
+    EXPECT(keys_can_be_enabled(create(NSGX_ENCLAVE_PKEYS_ENCLAVE), &has_keys) == SGX_SUCCESS);
+    EXPECT(is_allowed(SYS_pkey_mprotect, 0, 0) == (has_keys != 0));
+    EXPECT(!is_allowed(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON));
+}
+
 static void shared_mode_has_no_keys(void) {
     int enabled = 1;
     setenv("NSGX_MODE", "shared", 1);
@@ -45,6 +65,7 @@ int main(int count, char **arguments) {
         RUN(rights_survive_faults_loans_and_ocalls);
         RUN(disabling);
     }
+    RUN(the_filter_allows_only_what_the_enclave_needs);
     RUN(shared_mode_has_no_keys);
     return exit_status();
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define ARGUMENT_ALIGNMENT 64UL
-/* What arguments must leave of a stack. */
+/* What the arguments of a nested call must leave of a stack. */
 #define STACK_RESERVE (4 * NSGX_PAGE_SIZE)
 /* Of one thread's calls into one compartment. It bounds what compartments can use of the core's stack. */
 #define MAX_DEPTH 16
@@ -26,9 +26,15 @@ static uint64_t thread_pointer_of(const compartment *self, uint32_t thread) {
     return self->stacks + (thread + 1UL) * self->thread_size - NSGX_PAGE_SIZE;
 }
 
-static frame whole_stack(const compartment *self, uint32_t thread) {
-    return (frame){self->stacks + thread * self->thread_size + NSGX_PAGE_SIZE + STACK_RESERVE,
-                   thread_pointer_of(self, thread) - self->tls_size};
+/* All of the declared stack lies below it. */
+static frame outermost_frame(const compartment *self, uint32_t thread) {
+    const uint64_t top = thread_pointer_of(self, thread) - self->tls_size;
+    return (frame){top - self->plan->stack_size, top};
+}
+
+static frame nested_frame(const compartment *self, uint32_t thread) {
+    return (frame){self->stacks + thread * self->thread_size + COMPARTMENTS_GUARD_SIZE + STACK_RESERVE,
+                   self->visits[thread].stack_pointer};
 }
 
 static inline void *push(frame *room, size_t size) {
@@ -93,7 +99,7 @@ static inline sgx_status_t run(compartment *self, int64_t kind, const void *oper
         /* On a stack of its own making, such as a coroutine's, it may make requests but not be entered again.
          */
         self->visits[thread->index].stack_pointer =
-            passage.stack_pointer <= room.top ? passage.stack_pointer : room.floor;
+            passage.stack_pointer <= room.top ? passage.stack_pointer : 0;
         passage.operand = serve_request(self, passage.kind, passage.operand);
         passage.kind = NSGX_COMPARTMENT_RESUME;
         if (compartment_is_stopped(self))
@@ -103,7 +109,7 @@ static inline sgx_status_t run(compartment *self, int64_t kind, const void *oper
 
 sgx_status_t compartments_start(compartment *self) {
     const uint32_t thread = nsgx_thread_index();
-    frame room = whole_stack(self, thread);
+    frame room = outermost_frame(self, thread);
     nsgx_compartment_start *start = push(&room, sizeof *start);
     const nsgx_elrange *range = &trts_global_data.elrange;
     *start = (nsgx_compartment_start){
@@ -212,9 +218,7 @@ sgx_status_t nsgx_cross(const compartment *caller, unsigned number, void *ms, ns
     const uint32_t depth = visit->depth;
     if (depth == MAX_DEPTH)
         return SGX_ERROR_STACK_OVERRUN;
-    frame room = whole_stack(callee, thread);
-    if (depth != 0)
-        room.top = visit->stack_pointer;
+    const frame room = depth == 0 ? outermost_frame(callee, thread) : nested_frame(callee, thread);
 
     /* A restart finds this thread counted, or this thread finds the compartment stopped. */
     __atomic_exchange_n(&visit->depth, depth + 1, __ATOMIC_SEQ_CST);

@@ -13,6 +13,9 @@
 /* gate.S has this number too. */
 #define COMPARTMENTS_MAX_THREADS 1024
 
+/* Below each stack. It is wide for the sake of libraries that do not probe their large frames. */
+#define COMPARTMENTS_GUARD_SIZE (16 * NSGX_PAGE_SIZE)
+
 enum compartment_status {
     COMPARTMENT_STARTING,
     COMPARTMENT_RUNNING,
@@ -27,7 +30,8 @@ typedef struct compartment_visit {
 
 /* A compartment's memory is this, all under one key. A region is only a heap.
  *
- *   | image: read-only and code, then data | for each thread: guard, stack, TLS, thread block | heap | */
+ *   | image: read-only and code, then data | for each thread: guard, stack, arguments, TLS, thread block
+ *   | heap | */
 typedef struct nsgx_area_state {
     const nsgx_area_plan_t *plan;
     uint64_t base, data, stacks, heap, end;

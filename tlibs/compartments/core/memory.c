@@ -69,7 +69,10 @@ static compartment measure(const nsgx_area_plan_t *plan) {
         }
         require(self.data < self.stacks);
         memcpy(&self.entry, plan->file + offsetof(Elf64_Ehdr, e_entry), sizeof self.entry);
-        self.thread_size = 2 * NSGX_PAGE_SIZE + page_above(plan->stack_size + self.tls_size);
+        /* Arguments get as much again as the stack, so that a caller cannot choose how much of that is left.
+         */
+        self.thread_size =
+            COMPARTMENTS_GUARD_SIZE + page_above(2 * plan->stack_size + self.tls_size) + NSGX_PAGE_SIZE;
         self.heap = self.stacks + nsgx_thread_limit() * self.thread_size;
         self.rights = rights_of(plan);
     }
@@ -133,7 +136,7 @@ void compartments_load(const compartment *self) {
         }
     }
     for (uint64_t guard = self->stacks; guard < self->heap; guard += self->thread_size)
-        protect(guard, guard + NSGX_PAGE_SIZE, 0);
+        protect(guard, guard + COMPARTMENTS_GUARD_SIZE, 0);
     give_key(self->base, self->end, NSGX_FIRST_AREA_KEY + (self - compartments));
 }
 
@@ -156,7 +159,7 @@ bool compartments_can_access(const compartment *self, uint64_t address, uint64_t
     if (address < owner->stacks)
         return size <= owner->stacks - address && (!writes || address >= owner->data);
     const uint64_t offset = (address - owner->stacks) % owner->thread_size;
-    return offset >= NSGX_PAGE_SIZE && size <= owner->thread_size - offset;
+    return offset >= COMPARTMENTS_GUARD_SIZE && size <= owner->thread_size - offset;
 }
 
 void *nsgx_area_address(unsigned area) {
