@@ -8,10 +8,15 @@ namespace nsgx {
 
 std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments);
 
-/// fmt::format without a run-time dependency on libfmt.
-template <typename... Arguments>
-std::string format(fmt::format_string<Arguments...> pattern, Arguments &&...arguments) {
-    return format_arguments(pattern, fmt::make_format_args(arguments...));
-}
+struct Formatter {
+    template <typename... Arguments>
+    std::string operator()(fmt::format_string<Arguments...> pattern, Arguments &&...arguments) const {
+        return format_arguments(pattern, fmt::make_format_args(arguments...));
+    }
+};
+
+/// fmt::format without a run-time dependency on libfmt. An object, since a call to a function would be
+/// ambiguous with std::format whenever an argument is of a type in std.
+inline constexpr Formatter format;
 
 } // namespace nsgx
