@@ -7,12 +7,12 @@
  * of the home's stack, and leaves by a jump: signal handlers do not return either. */
 #pragma once
 
+#include "abi/bell.h"
 #include "abi/compartments.h"
 #include "abi/launch.h"
-#include "cell/bell.h"
+#include "abi/thread_flags.h"
 #include "cell/key_cache.h"
 #include "cell/map.h"
-#include "cell/thread_flags.h"
 
 #include <signal.h>
 

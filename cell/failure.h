@@ -2,7 +2,7 @@
 #pragma once
 
 #include "abi/monitor.h"
-#include "cell/system.h"
+#include "abi/system.h"
 
 /* Ends the cell if `result` is a negative errno, telling the monitor that it cannot do `action`. */
 static inline long nsgx_require(int monitor, long result, const char *action) {

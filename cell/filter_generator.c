@@ -5,8 +5,8 @@
 #include "abi/compartments.h"
 #include "abi/driver.h"
 #include "abi/launch.h"
+#include "abi/thread_flags.h"
 #include "cell/map.h"
-#include "cell/thread_flags.h"
 
 #include <linux/filter.h>
 #include <linux/futex.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "abi/launch.h"
-#include "cell/system.h"
+#include "abi/system.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -1,6 +1,6 @@
 /* One cell thread for each TCS in use. */
+#include "abi/thread_flags.h"
 #include "cell/cell.h"
-#include "cell/thread_flags.h"
 
 long cell_use_home_for_signals(const cell_thread *thread) {
     /* The signal handler finds the thread's state at the top of this stack. */

@@ -1,8 +1,8 @@
 // One enclave's requests for keys and reports.
 #pragma once
 
+#include "abi/bell.h"
 #include "abi/desk.h"
-#include "cell/bell.h"
 #include "monitor/keys.hpp"
 #include "support/mapping.hpp"
 

@@ -1,8 +1,8 @@
 // The app's end of a TCS's channel: see abi/channel.h.
 #pragma once
 
+#include "abi/bell.h"
 #include "abi/channel.h"
-#include "cell/bell.h"
 #include "urts/message.hpp"
 
 #include <utility>

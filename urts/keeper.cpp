@@ -1,7 +1,7 @@
 // Built without the stack protector and sanitizers: the children here have no thread state of their own.
 #include "urts/keeper.hpp"
 
-#include "cell/system.h"
+#include "abi/system.h"
 #include "support/error.hpp"
 #include "support/valgrind.hpp"
 

@@ -1,7 +1,7 @@
 // No memcmp or memcpy here: a sanitizer in the app would judge their reads of whole app pages.
 #include "urts/page_merge.hpp"
 
-#include "cell/system.h"
+#include "abi/system.h"
 
 #include <emmintrin.h>
 

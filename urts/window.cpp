@@ -1,7 +1,7 @@
 // System calls here are raw, so that a sanitizer in the app does not judge reads of whole pages.
 #include "urts/window.hpp"
 
-#include "cell/system.h"
+#include "abi/system.h"
 #include "support/error.hpp"
 
 #include <fcntl.h>

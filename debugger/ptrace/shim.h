@@ -11,7 +11,7 @@
 #pragma once
 
 #include "abi/mailbox.h"
-#include "cell/system.h"
+#include "abi/system.h"
 
 #include <sys/ptrace.h>
 #include <sys/types.h>

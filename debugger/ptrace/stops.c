@@ -2,7 +2,7 @@
  * calls, borrowing, and faults that the enclave handles. Only the cell can tell that one was fatal, and only
  * later. */
 #include "abi/debugger.h"
-#include "cell/thread_flags.h"
+#include "abi/thread_flags.h"
 #include "debugger/ptrace/shim.h"
 
 #include <signal.h>

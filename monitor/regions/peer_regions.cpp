@@ -1,6 +1,6 @@
 #include "monitor/regions/peer_regions.hpp"
 
-#include "cell/system.h"
+#include "abi/system.h"
 #include "support/error.hpp"
 #include "support/mapping.hpp"
 

@@ -1,7 +1,7 @@
 #include "monitor/service/thread_gate.hpp"
 
 #include "abi/monitor.h"
-#include "cell/thread_flags.h"
+#include "abi/thread_flags.h"
 #include "support/error.hpp"
 
 #include <linux/filter.h>

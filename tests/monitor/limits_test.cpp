@@ -1,5 +1,5 @@
 // What one user can take of the service, and that it takes nothing from another.
-#include "cell/thread_flags.h"
+#include "abi/thread_flags.h"
 #include "fixture.hpp"
 #include "stalled_write.hpp"
 

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "abi/mailbox.h"
-#include "cell/system.h"
+#include "abi/system.h"
 
 #include <errno.h>
 #include <linux/futex.h>
