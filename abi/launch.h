@@ -105,6 +105,7 @@ typedef struct nsgx_region {
 #define NSGX_PLAN_DEVICE 0x80U   /* with _SHARED: it enters through the driver (abi/driver.h) */
 #define NSGX_PLAN_NO_PKRU 0x100U /* only in a request: leave protection keys out of XFRM */
 #define NSGX_PLAN_KEYS 0x10000U  /* the cell takes every protection key, for the enclave to use */
+/* 0x20000 is in abi/compartments.h, which assembly reads. */
 
 /* The monitor's, from the enclave's notes. See abi/cloning.h and abi/regions.h. */
 #define NSGX_PLAN_CLONEABLE 0x1000U

@@ -36,7 +36,8 @@ enum nsgx_leaf {
     NSGX_LEAF_LOG = 0x45,           /* text, size: a line for the app's log, if this is a debug enclave */
     NSGX_LEAF_INTERRUPTIBLE = 0x46, /* address, size: see abi/interrupts.h */
     NSGX_LEAF_SET_KEY = 0x70,       /* address, size, protection key: see below */
-    NSGX_LEAF_WAKE_APP = 0x50       /* wakes the app thread that waits for this TCS */
+    /* 0x71 is in abi/compartments.h. */
+    NSGX_LEAF_WAKE_APP = 0x50 /* wakes the app thread that waits for this TCS */
 };
 
 /* NSGX_LEAF_SET_PAGES does for a whole range, and without the app, what takes SGX an OCALL and a leaf
@@ -96,13 +97,6 @@ static inline void nsgx_set_fs(uint64_t base) {
     __asm__ volatile("rdfsbase %0" : "=r"(current));
     if (current != base)
         __asm__ volatile("wrfsbase %0" : : "r"(base) : "memory");
-}
-
-static inline void nsgx_set_gs(uint64_t base) {
-    uint64_t current;
-    __asm__ volatile("rdgsbase %0" : "=r"(current));
-    if (current != base)
-        __asm__ volatile("wrgsbase %0" : : "r"(base) : "memory");
 }
 
 static inline nsgx_offer *nsgx_offer_in(nsgx_ssa_gpr *first_frame) {
