@@ -39,10 +39,10 @@ def own_commands(folders: list[Path]) -> dict[str, Command]:
 
 def newest_tidy() -> Path:
     names = [*(f"clang-tidy-{version}" for version in range(40, 13, -1)), "clang-tidy"]
-    found = next(filter(None, map(shutil.which, names)), None)
-    if not found:
-        sys.exit("There is no clang-tidy on PATH")
-    return Path(found).resolve()
+    for name in names:
+        if found := shutil.which(name):
+            return Path(found).resolve()
+    sys.exit("There is no clang-tidy on PATH")
 
 
 def precompile(compiler: Path, folder: str, name: str) -> None:
