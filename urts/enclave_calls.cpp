@@ -108,8 +108,12 @@ sgx_status_t Enclave::run_call(Slot &slot, int entry, const OcallTable *table, u
         const bool is_hot = reply.kind >= reply_hot;
         if (reply.kind != NSGX_REPLY_EXIT && !is_hot)
             return end_by_crash(slot, in_registers(reply));
-        if (static_cast<int>(reply.values[0]) == NSGX_EXIT_RETURN)
-            return static_cast<sgx_status_t>(reply.values[1]);
+        if (static_cast<int>(reply.values[0]) == NSGX_EXIT_RETURN) {
+            const auto status = static_cast<sgx_status_t>(reply.values[1]);
+            // That is how a runtime turns away a call that comes just after its destructors.
+            return status == SGX_ERROR_ENCLAVE_CRASHED && closed_ && !crashed_ ? SGX_ERROR_ENCLAVE_LOST
+                                                                               : status;
+        }
 
         // A nested ECALL goes below what sgx_ocalloc handed out.
         slot.stack = std::clamp(is_hot ? top - reply.values[2] : reply.values[2], slot.stack_limit, top);

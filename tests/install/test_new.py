@@ -41,7 +41,7 @@ class New(Case):
         self.assertEqual(file.read_text(), "precious")
 
     def test_a_failed_write_leaves_no_half_project(self) -> None:
-        self.assertIn("too large", self.refusal("bash", "-c", "trap '' XFSZ; ulimit -f 1; nsgx new small"))
+        self.assertIn("ulimit -f", self.refusal("bash", "-c", "trap '' XFSZ; ulimit -f 1; nsgx new small"))
         self.assertFalse((self.folder / "small").exists())
 
     def test_the_runtime_alone_names_what_is_missing(self) -> None:

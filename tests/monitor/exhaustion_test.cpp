@@ -4,7 +4,9 @@
 
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include <filesystem>
 #include <regex>
@@ -66,6 +68,9 @@ protected:
             EXPECT_TRUE(test::eventually([] { return test::descendants(getpid(), "nsgx-cell").empty(); }));
             printf("%s", status == SGX_SUCCESS ? "enough" : "");
         });
+        // Until they are reaped, the app's orphans count as its user's processes.
+        while (waitpid(-1, nullptr, __WALL) > 0)
+            continue;
         return output.ends_with("enough");
     }
 
@@ -81,6 +86,7 @@ TEST_P(Exhaustion, GivesAnErrorThatNamesIt) {
     const auto &[shortage, mode] = GetParam();
     const test::Variable monitor_choice("NSGX_MONITOR", "on-demand"), mode_choice("NSGX_MODE", mode),
         keys("NSGX_STATE_DIR", home_of(carol)), verbose("NSGX_LOG", "1");
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     for (const bool has_monitor : {false, true}) {
         // The other limits start a new monitor when they change.
         if (has_monitor && shortage.resource != RLIMIT_NOFILE)
