@@ -166,7 +166,8 @@ run_tests() {
     step "Unit tests, and the fuzzers' corpus"
     ctest --test-dir "$out/sanitized" -j "$(nproc)" --output-on-failure "$@"
     step "Tests of the SDK"
-    ctest --test-dir "$out/sdk-tests" -j "$(nproc)" --output-on-failure "$@"
+    # Many of them wait for part of their time.
+    ctest --test-dir "$out/sdk-tests" -j "$(($(nproc) + 1))" --output-on-failure "$@"
 }
 
 run_fuzzers() {

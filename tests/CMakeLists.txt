@@ -21,6 +21,10 @@ target_include_directories(test_support PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC NestedSGX::urts GTest::gmock)
 target_compile_definitions(test_support PUBLIC NSGX_SDK="${NestedSGX_SDK_DIR}"
     NSGX_SOURCE="${NSGX_SOURCE_DIR}" NSGX_TEST_DATA="${PROJECT_SOURCE_DIR}/data")
+# Parsing these is half of the time that a test takes to compile.
+foreach(header gmock/gmock.h algorithm filesystem fstream functional future random thread)
+    target_precompile_headers(test_support PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+endforeach()
 
 # nsgx_test(NAME SOURCES file... [ENCLAVES target...] [LIBRARIES target...])
 function(nsgx_test name)
@@ -30,6 +34,9 @@ function(nsgx_test name)
         nsgx_link_enclave(${name} ${arg_ENCLAVES})
     endif()
     target_link_libraries(${name} PRIVATE test_support ${arg_LIBRARIES})
+    target_precompile_headers(${name} REUSE_FROM test_support)
+    list(FILTER arg_SOURCES INCLUDE REGEX "\\.c$")
+    set_property(SOURCE ${arg_SOURCES} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 endfunction()
 
