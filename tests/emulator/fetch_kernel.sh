@@ -6,7 +6,10 @@ folder=$(realpath -m "$1")
 
 # Debian 12 has a kernel that is new enough beside its default one.
 package=$(apt-cache depends linux-image-6.12-amd64 linux-image-amd64 | sed -n 's/.*Depends: \(linux-image-.*\)/\1/p' | sort -V | tail -n 1)
-[[ -n $package ]] || { echo "apt knows no Debian kernel" >&2 && exit 1; }
+if ! printf '%s\n' linux-image-6.12 "$package" | sort -CV; then
+    echo "apt knows no Debian kernel of version 6.12 or newer. Debian 12 has one among its security updates" >&2
+    exit 1
+fi
 
 mkdir -p "$folder"
 scratch=$(mktemp -d -p "$folder")
