@@ -3,6 +3,7 @@ include(Cargo.cmake)
 if(NOT cargo)
     add_test(NAME Rust.Crates COMMAND "${CMAKE_COMMAND}" -E echo "skipped: there is no cargo ${cargo_needed} or newer")
     set_tests_properties(Rust.Crates PROPERTIES SKIP_REGULAR_EXPRESSION "^skipped: ")
+    add_custom_target(rust_lint COMMAND "${CMAKE_COMMAND}" -E echo "skipped: there is no cargo ${cargo_needed} or newer")
     return()
 endif()
 
