@@ -52,8 +52,7 @@ bool is_our_sdk(const fs::path &folder) {
 std::string list_libraries(const fs::path &library) {
     setenv("NSGX_LISTED_LIBRARY", library.c_str(), 1);
     const std::unique_ptr<FILE, int (*)(FILE *)> pipe(
-        // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed, and the path stays a variable's
-        // value
+        // NOLINTNEXTLINE(bugprone-command-processor): it is fixed, and the path stays a variable's value
         popen(R"(LD_LIBRARY_PATH= LC_ALL=C ldd "$NSGX_LISTED_LIBRARY" 2>&1)", "r"), pclose);
     if (!pipe)
         fail_errno(SGX_ERROR_UNEXPECTED, "run ldd");
