@@ -1,16 +1,18 @@
 /* How an enclave is copied. Signed enclaves depend on the note, the entries and the leaves: they may grow,
  * but not change.
  *
+ *   0. As the original starts, its cell gets an empty layer from the monitor and maps the heap from it.
  *   1. The app enters the original with NSGX_ENTRY_FREEZE. Its runtime has the cell keep all other threads
- * out, sees that no call is open, and asks for a snapshot.
- *   2. The cell writes its pages to a file from the monitor, maps that file privately in their place, and has
- *      the monitor seal it.
+ *      out, sees that no call is open, and asks for a snapshot.
+ *   2. The cell writes what the layer lacks, has the monitor seal it, and tells the app that its entry has
+ *      succeeded. Before any enclave code runs again, it maps the layer privately in place of its pages.
  *   3. On NSGX_MONITOR_CLONE the monitor starts an empty cell with the original's identity. Once inside its
  *      sandbox, that cell fetches the snapshot and maps it.
  *   4. The copy takes no entry but NSGX_ENTRY_RENEW until that has replaced what no two enclaves may share.
  *
- * The monitor never reads a snapshot. An enclave that has taken over its cell can put anything in one, and so
- * gains another cell of its own identity, under the same sandbox and limits. */
+ * The monitor never reads a snapshot. An enclave that has taken over its cell by then can put anything in
+ * one, and go on changing it. So it gains more cells of its own identity, under the same sandbox and limits.
+ */
 #ifndef NSGX_ABI_CLONING_H
 #define NSGX_ABI_CLONING_H
 
@@ -27,13 +29,15 @@ enum nsgx_cloning_entry {
 enum nsgx_cloning_leaf {
     /* Keeps every other thread out until this one exits. */
     NSGX_LEAF_HOLD = 0x60,
-    /* Only while holding. Address and size of pages that were never touched, and so need no reading. */
-    NSGX_LEAF_SNAPSHOT = 0x61
+    /* Only while holding. Address and size of pages that were never touched, and so need no reading. If it
+     * succeeds, the app has had its answer, and is not told of this thread's next exit. */
+    NSGX_LEAF_SNAPSHOT = 0x61,
+    /* Address and size of pages that are still zero. Optional, once, and before any snapshot. */
+    NSGX_LEAF_HOUSE_HEAP = 0x62
 };
 
 enum nsgx_cloning_leaf_status {
     NSGX_LEAF_BUSY = 0x1060,         /* another thread is inside */
-    NSGX_LEAF_UNCHANGED = 0x1061,    /* held, and nothing else has entered since the last snapshot */
     NSGX_LEAF_TOO_SCATTERED = 0x1062 /* the snapshot would take too many mappings */
 };
 

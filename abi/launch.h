@@ -66,7 +66,7 @@ static inline uint64_t nsgx_area_end(const nsgx_area *area) {
 enum nsgx_cell_file {
     NSGX_FILE_MONITOR,  /* a socket: see abi/monitor.h */
     NSGX_FILE_LIFELINE, /* a pipe; the kernel kills the cell when the monitor's end closes */
-    NSGX_FILE_EPCM,     /* a byte of state for each page of the image, then room to stage any page */
+    NSGX_FILE_EPCM,     /* two bytes for each page of the image, then room to stage any page */
     NSGX_FILE_WINDOW,   /* app pages on loan */
     NSGX_FILE_KEPT_COUNT,
     NSGX_FILE_PAGES = NSGX_FILE_KEPT_COUNT, /* the plan, its regions, and their content */
@@ -76,6 +76,8 @@ enum nsgx_cell_file {
 /* In `device` mode, which lends nothing, the app puts the driver in the window's place. */
 #define NSGX_FILE_DRIVER NSGX_FILE_WINDOW
 #define NSGX_CELL_FD(file) (3 + (file))
+/* The kernel's map of a cloneable cell's pages, if it could open that. */
+#define NSGX_PAGE_MAP_FD NSGX_CELL_FD(NSGX_FILE_COUNT)
 
 #define NSGX_WINDOW_SIZE (68UL << 20)
 
@@ -128,8 +130,13 @@ typedef struct nsgx_plan {
     uint64_t regions_offset; /* in the pages file */
 } nsgx_plan;
 
-static inline uint64_t nsgx_epcm_staging_offset(const nsgx_plan *plan) {
+/* After the pages' states. Only a cloneable enclave uses this table: see cell/cloning/sources.c. */
+static inline uint64_t nsgx_epcm_sources_offset(const nsgx_plan *plan) {
     return (plan->image.size / NSGX_PAGE_SIZE + NSGX_PAGE_SIZE - 1) & ~(NSGX_PAGE_SIZE - 1);
+}
+
+static inline uint64_t nsgx_epcm_staging_offset(const nsgx_plan *plan) {
+    return 2 * nsgx_epcm_sources_offset(plan);
 }
 
 /* Executable pages are also readable, since the cell must read an instruction that trapped. */

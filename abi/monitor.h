@@ -105,9 +105,8 @@ enum nsgx_cell_request_kind {
     NSGX_CELL_EGETKEY,
 
     /* See abi/cloning.h. */
-    NSGX_CELL_BEGIN_SNAPSHOT =
-        0x20,                /* gets an empty layer, any base, and in `number` how much it may write */
-    NSGX_CELL_SEAL_SNAPSHOT, /* `number`: whether it needs the base */
+    NSGX_CELL_BEGIN_SNAPSHOT = 0x20, /* gets the open layer, any base, and in `number` how much it may add */
+    NSGX_CELL_SEAL_SNAPSHOT,         /* `number`: whether it needs the base */
     NSGX_CELL_DROP_SNAPSHOT,
     NSGX_CELL_FETCH_SNAPSHOT, /* a copy's, once: gets its own layer and any base */
 

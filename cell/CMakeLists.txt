@@ -20,7 +20,7 @@ target_link_options(nsgx_freestanding INTERFACE -nostdlib -static -no-pie -fno-s
 # The runtime is one block of code that the monitor puts into each cell, at an address of the app's choice.
 add_executable(nsgx_cell_runtime switch.S cmac.S memory.S commands.c driver.c interrupts.c key_cache.c leaves.c lock.c
     mailbox.c main.c pages.c protection_keys.c sandbox.c threads.c transitions.c traps.c allowed_calls.inc
-    compartments.c files.c cloning/hold.c cloning/snapshot.c regions/regions.c)
+    compartments.c files.c cloning/heap.c cloning/hold.c cloning/snapshot.c cloning/sources.c regions/regions.c)
 target_link_libraries(nsgx_cell_runtime PRIVATE nsgx_freestanding)
 target_include_directories(nsgx_cell_runtime PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_options(nsgx_cell_runtime PRIVATE -fuse-ld=bfd "LINKER:--no-relax,-T,${CMAKE_CURRENT_SOURCE_DIR}/runtime.ld")

@@ -3,6 +3,8 @@
 #include "cell/failure.h"
 #include "cell/map.h"
 
+#include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/prctl.h>
 
 extern char __executable_start[], _end[];
@@ -30,6 +32,18 @@ static bool overlap(uint64_t start, uint64_t end, uint64_t other_start, uint64_t
     return start < other_end && other_start < end;
 }
 
+/* Only a dumpable process may, so not under the service. Capabilities would add physical addresses to it. */
+static void open_page_map(void) {
+    const struct __user_cap_header_struct self = {.version = _LINUX_CAPABILITY_VERSION_3};
+    const struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    NSGX_SYSTEM(__NR_close, NSGX_PAGE_MAP_FD);
+    if (NSGX_SYSTEM(__NR_prctl, PR_GET_DUMPABLE) != 1 || NSGX_SYSTEM(__NR_capset, &self, none) < 0)
+        return;
+    const long file = NSGX_SYSTEM(__NR_open, "/proc/self/pagemap", O_RDONLY);
+    if (file >= 0 && file != NSGX_PAGE_MAP_FD)
+        NSGX_SYSTEM(__NR_dup2, file, NSGX_PAGE_MAP_FD);
+}
+
 __attribute__((used)) static void boot(void) {
     const uint64_t start = (uint64_t)__executable_start;
     const uint64_t end = ((uint64_t)_end + NSGX_PAGE_SIZE - 1) & ~(NSGX_PAGE_SIZE - 1);
@@ -37,11 +51,12 @@ __attribute__((used)) static void boot(void) {
     for (int file = 0; file < NSGX_FILE_COUNT; file++)
         files[file] = NSGX_CELL_FD(file);
 
-    require(NSGX_SYSTEM(__NR_prctl, PR_SET_DUMPABLE, 0), "hide its memory");
-    unmap_all(end, NSGX_USER_SPACE_END);
-
     nsgx_plan plan = {0};
     require(NSGX_SYSTEM(__NR_pread64, files[NSGX_FILE_PAGES], &plan, sizeof plan), "read its plan");
+    if (plan.flags & NSGX_PLAN_CLONEABLE)
+        open_page_map();
+    require(NSGX_SYSTEM(__NR_prctl, PR_SET_DUMPABLE, 0), "hide its memory");
+    unmap_all(end, NSGX_USER_SPACE_END);
     if (plan.flags & NSGX_PLAN_DEBUG)
         require(NSGX_SYSTEM(__NR_prctl, PR_SET_DUMPABLE, 1), "admit a debugger");
 

@@ -34,10 +34,9 @@ typedef struct cell_process {
     cell_thread *threads;
     cell_key_cache keys;
 
-    /* For cloning. The last two are the holder's. */
+    /* For cloning. */
     uint32_t is_held;
-    bool has_current_snapshot;
-    uint64_t entries_at_hold;
+    nsgx_range housed_heap; /* under pages_lock; empty from the first snapshot on */
 } cell_process;
 
 /* At the top of a home; the stack grows down from it. */
@@ -67,7 +66,7 @@ struct cell_thread {
     /* Kept only in a cloneable enclave. */
     bool is_inside;
     bool holds;
-    uint64_t entries;
+    bool has_answered;
 };
 
 /* The extended state of interrupted enclave code, in XSAVE's standard format. */
@@ -87,6 +86,27 @@ static inline bool cell_has(uint32_t plan_flag) {
 
 static inline bool cell_within(nsgx_range range, uint64_t address, uint64_t size) {
     return address >= range.address && size <= range.size && address - range.address <= range.size - size;
+}
+
+static inline uint64_t cell_least(uint64_t first, uint64_t second) {
+    return first < second ? first : second;
+}
+
+static inline nsgx_range cell_overlap(nsgx_range first, nsgx_range second) {
+    const uint64_t start = first.address > second.address ? first.address : second.address;
+    const uint64_t end = cell_least(first.address + first.size, second.address + second.size);
+    return (nsgx_range){start, end > start ? end - start : 0};
+}
+
+/* Whether these are whole pages of the image, and at least one. */
+static inline bool cell_are_pages(nsgx_range pages) {
+    return (pages.address | pages.size) % NSGX_PAGE_SIZE == 0 && pages.size != 0 &&
+           cell_within(cell_plan.image, pages.address, pages.size);
+}
+
+/* Of a page with that state in the EPCM. */
+static inline uint64_t cell_protection_of(uint8_t state) {
+    return (state & NSGX_EPCM_TYPE) == NSGX_EPCM_REG ? nsgx_protection(state) : PROT_NONE;
 }
 
 static inline cell_thread *cell_thread_of_home(uint64_t home) {
@@ -141,7 +161,8 @@ long cell_enter_sandbox(long process_id);
 long cell_start_thread(cell_thread *control, uint64_t slot, uint64_t tcs_address);
 long cell_use_home_for_signals(const cell_thread *thread);
 
-/* mailbox.c. Both carry out commands, and return the first request that is none. */
+/* mailbox.c. The last two carry out commands, and return the first request that is none. */
+void cell_post(cell_thread *thread, uint32_t kind, uint64_t first, uint64_t second, uint64_t third);
 cell_message cell_await_request(cell_thread *thread);
 cell_message cell_reply(cell_thread *thread, uint32_t kind, uint64_t first, uint64_t second, uint64_t third);
 
@@ -187,6 +208,6 @@ uint64_t cell_end_of_like_pages(uint64_t address, uint8_t *state);
 /* Under pages_lock. Gives pages that state, and the content at their offset in `file`, or zeros for -1. */
 long cell_restore_pages(nsgx_range pages, uint8_t state, long file);
 /* Under pages_lock. Whether they are all ordinary pages, readable and writable. */
-bool cell_pages_are_writable(const cell_process *process, nsgx_range pages);
+bool cell_pages_are_writable(cell_process *process, nsgx_range pages);
 
 #pragma GCC visibility pop

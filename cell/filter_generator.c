@@ -81,7 +81,9 @@ static void add_rules_for_files(scmp_filter_ctx filter) {
     const uint64_t not_permissions = ~(uint64_t)(PROT_READ | PROT_WRITE | PROT_EXEC);
     ALLOW(recvmsg, IS(0, NSGX_CELL_FD(NSGX_FILE_MONITOR)), IS(2, 0));
     ALLOW(pwrite64, IS(0, 0));
-    ALLOW(mmap, IS(2, PROT_READ | PROT_WRITE), IS(3, MAP_FIXED | MAP_SHARED), IS(4, 0));
+    ALLOW(mmap, LACKS(2, not_permissions), IS(3, MAP_FIXED | MAP_SHARED), IS(4, 0));
+    ALLOW_WITH(NSGX_PLAN_CLONEABLE, fallocate, IS(0, 0), IS(1, NSGX_PUNCH_HOLE));
+    ALLOW_WITH(NSGX_PLAN_CLONEABLE, pread64, IS(0, NSGX_PAGE_MAP_FD));
     for (uint64_t file = 0; file < CELL_SENT_FILE_LIMIT; file++) {
         ALLOW(pread64, IS(0, file));
         ALLOW(mmap, LACKS(2, not_permissions), IS(3, NSGX_MAP_CONTENT), IS(4, file));

@@ -190,6 +190,8 @@ uint64_t cell_run_leaf(cell_thread *thread, uint64_t leaf, const uint64_t operan
         return cell_hold(thread);
     case NSGX_LEAF_SNAPSHOT:
         return cell_take_snapshot(thread, (nsgx_range){operands[0], operands[1]});
+    case NSGX_LEAF_HOUSE_HEAP:
+        return cell_house_heap(thread, (nsgx_range){operands[0], operands[1]});
     case NSGX_LEAF_OPEN_REGION:
         return cell_open_region(thread, operands[0]);
     case NSGX_LEAF_CLOSE_REGION:

@@ -10,6 +10,10 @@ static inline void post(cell_thread *thread, uint32_t kind, uint64_t first, uint
     nsgx_bell_ring(&mailbox->to_app, thread->request_number, &thread->waiter);
 }
 
+void cell_post(cell_thread *thread, uint32_t kind, uint64_t first, uint64_t second, uint64_t third) {
+    post(thread, kind, first, second, third);
+}
+
 cell_message cell_await_request(cell_thread *thread) {
     nsgx_mailbox *mailbox = thread->mailbox;
     for (;;) {

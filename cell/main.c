@@ -24,13 +24,16 @@ static void arrange_files(const int *files) {
     const int first_free = NSGX_CELL_FD(NSGX_FILE_KEPT_COUNT);
     long copies[NSGX_FILE_KEPT_COUNT];
     for (int file = 0; file < NSGX_FILE_KEPT_COUNT; file++)
-        copies[file] =
-            nsgx_require(files[NSGX_FILE_MONITOR], NSGX_SYSTEM(__NR_fcntl, files[file], F_DUPFD, first_free),
-                         "copy a descriptor");
+        copies[file] = nsgx_require(files[NSGX_FILE_MONITOR],
+                                    NSGX_SYSTEM(__NR_fcntl, files[file], F_DUPFD, NSGX_PAGE_MAP_FD + 1),
+                                    "copy a descriptor");
     for (int file = 0; file < NSGX_FILE_KEPT_COUNT; file++)
         require(NSGX_SYSTEM(__NR_dup2, copies[file], NSGX_CELL_FD(file)), "move a descriptor");
     require(NSGX_SYSTEM(__NR_close_range, 0, NSGX_CELL_FD(0) - 1), "close descriptors");
-    require(NSGX_SYSTEM(__NR_close_range, first_free, ~0U), "close descriptors");
+    const bool keeps_page_map = cell_has(NSGX_PLAN_CLONEABLE) && !cell_has(NSGX_PLAN_SHARED);
+    require(NSGX_SYSTEM(__NR_close_range, first_free, NSGX_PAGE_MAP_FD - keeps_page_map),
+            "close descriptors");
+    require(NSGX_SYSTEM(__NR_close_range, NSGX_PAGE_MAP_FD + 1, ~0U), "close descriptors");
 }
 
 /* Has the kernel send SIGKILL when the pipe's other end closes. Unlike a parent-death signal this works

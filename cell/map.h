@@ -5,10 +5,12 @@
 #include "abi/system.h"
 
 #include <errno.h>
+#include <linux/falloc.h>
 #include <sys/mman.h>
 
 #define NSGX_MAP_ZERO (MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 #define NSGX_MAP_CONTENT (MAP_FIXED | MAP_PRIVATE | MAP_NORESERVE)
+#define NSGX_PUNCH_HOLE (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE)
 
 /* Returns 0 or a negative errno. */
 static inline long nsgx_map(uint64_t address, uint64_t size, uint64_t protection, long flags, long file,

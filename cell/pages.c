@@ -6,6 +6,7 @@
  *
  * The table is a file that is never mapped, because no gap in the enclave's range is large enough. */
 #include "cell/cell.h"
+#include "cell/cloning/cloning.h"
 
 #define EPCM NSGX_CELL_FD(NSGX_FILE_EPCM)
 #define PERMISSIONS NSGX_SECINFO_PERMISSIONS
@@ -18,15 +19,6 @@ typedef int (*page_rule)(uint8_t state, uint64_t argument);
 
 static uint8_t type_of(uint8_t state) {
     return state & NSGX_EPCM_TYPE;
-}
-
-static uint64_t protection_of(uint8_t state) {
-    return type_of(state) == NSGX_EPCM_REG ? nsgx_protection(state) : PROT_NONE;
-}
-
-static bool are_pages(nsgx_range pages) {
-    return (pages.address | pages.size) % NSGX_PAGE_SIZE == 0 && pages.size != 0 &&
-           cell_within(cell_plan.image, pages.address, pages.size);
 }
 
 static bool are_permissions(uint64_t flags) {
@@ -47,6 +39,13 @@ static long remap(uint64_t address, uint64_t size, uint64_t protection, long fla
     return NSGX_SYSTEM(__NR_madvise, address, size, MADV_DONTFORK);
 }
 
+static long make_zero(cell_process *process, nsgx_range pages, uint64_t protection) {
+    const long result = remap(pages.address, pages.size, protection, NSGX_MAP_ZERO, -1, 0);
+    if (result == 0 && cell_has(NSGX_PLAN_CLONEABLE))
+        cell_note_zeroed(process, pages, protection);
+    return result;
+}
+
 static void forget_tcs(const cell_process *process, nsgx_range pages) {
     for (cell_thread *thread = process->threads; thread; thread = thread->next)
         if (cell_within(pages, thread->tcs_address, 1))
@@ -54,14 +53,14 @@ static void forget_tcs(const cell_process *process, nsgx_range pages) {
 }
 
 /* Makes the mappings follow pages that all go from one state to another. Missing pages are always zero. */
-static long enforce(const cell_process *process, nsgx_range pages, uint8_t from, uint8_t to) {
+static long enforce(cell_process *process, nsgx_range pages, uint8_t from, uint8_t to) {
     if (type_of(from) == NSGX_EPCM_TCS && type_of(to) != NSGX_EPCM_TCS)
         forget_tcs(process, pages);
     if (type_of(from) != NSGX_EPCM_ABSENT && to == NSGX_EPCM_ABSENT)
-        return remap(pages.address, pages.size, PROT_NONE, NSGX_MAP_ZERO, -1, 0);
-    if (protection_of(from) == protection_of(to))
+        return make_zero(process, pages, PROT_NONE);
+    if (cell_protection_of(from) == cell_protection_of(to))
         return 0;
-    return NSGX_SYSTEM(__NR_mprotect, pages.address, pages.size, protection_of(to));
+    return NSGX_SYSTEM(__NR_mprotect, pages.address, pages.size, cell_protection_of(to));
 }
 
 static uint64_t end_of_run(const uint8_t *states, uint64_t first, uint64_t count) {
@@ -71,7 +70,7 @@ static uint64_t end_of_run(const uint8_t *states, uint64_t first, uint64_t count
     return end;
 }
 
-static long apply_to_batch(const cell_process *process, uint64_t address, uint8_t *states, uint64_t count,
+static long apply_to_batch(cell_process *process, uint64_t address, uint8_t *states, uint64_t count,
                            page_rule rule, uint64_t argument) {
     long result = 0;
     for (uint64_t first = 0, end; first < count && result == 0; first = end) {
@@ -89,7 +88,7 @@ static long apply_to_batch(const cell_process *process, uint64_t address, uint8_
 }
 
 /* Applies the rule to every page, or returns -EPERM, with nothing changed, if it refuses any. */
-static long apply_locked(const cell_process *process, nsgx_range pages, page_rule rule, uint64_t argument) {
+static long apply_locked(cell_process *process, nsgx_range pages, page_rule rule, uint64_t argument) {
     const uint64_t total = pages.size / NSGX_PAGE_SIZE;
     uint8_t states[BATCH];
     for (int checked = 0; checked < 2; checked++) {
@@ -109,7 +108,7 @@ static long apply_locked(const cell_process *process, nsgx_range pages, page_rul
 }
 
 static long apply(cell_thread *thread, nsgx_range pages, page_rule rule, uint64_t argument) {
-    if (!are_pages(pages))
+    if (!cell_are_pages(pages))
         return -EINVAL;
     cell_lock(&thread->process->pages_lock);
     const long result = apply_locked(thread->process, pages, rule, argument);
@@ -164,7 +163,8 @@ uint64_t cell_emodpe(cell_thread *thread, uint64_t flags, uint64_t page) {
 }
 
 uint64_t cell_eacceptcopy(cell_thread *thread, uint64_t flags, uint64_t page, uint64_t source) {
-    if (!are_pages((nsgx_range){page, NSGX_PAGE_SIZE}) || !are_pages((nsgx_range){source, NSGX_PAGE_SIZE}) ||
+    if (!cell_are_pages((nsgx_range){page, NSGX_PAGE_SIZE}) ||
+        !cell_are_pages((nsgx_range){source, NSGX_PAGE_SIZE}) ||
         (flags & NSGX_SECINFO_TYPE) != NSGX_SECINFO_REG || !are_permissions(flags))
         return NSGX_LEAF_BAD_OPERAND;
     uint8_t state = 0;
@@ -183,7 +183,9 @@ uint64_t cell_eacceptcopy(cell_thread *thread, uint64_t flags, uint64_t page, ui
     if (result == 0)
         result = access_table(__NR_pwrite64, page, &state, 1);
     if (result == 0)
-        result = remap(page, NSGX_PAGE_SIZE, protection_of(state), NSGX_MAP_CONTENT, EPCM, staging);
+        result = remap(page, NSGX_PAGE_SIZE, cell_protection_of(state), NSGX_MAP_CONTENT, EPCM, staging);
+    if (result == 0)
+        cell_note_source((nsgx_range){page, NSGX_PAGE_SIZE}, CELL_UNKNOWN_SOURCE);
     cell_unlock(&thread->process->pages_lock);
     return leaf_status(result);
 }
@@ -212,17 +214,18 @@ static int expect_rule(uint8_t state, uint64_t expected) {
     return state == expected ? state : REFUSE;
 }
 
-bool cell_pages_are_writable(const cell_process *process, nsgx_range pages) {
-    return are_pages(pages) && apply_locked(process, pages, expect_rule, NSGX_EPCM_REG | READ_WRITE) == 0;
+bool cell_pages_are_writable(cell_process *process, nsgx_range pages) {
+    return cell_are_pages(pages) &&
+           apply_locked(process, pages, expect_rule, NSGX_EPCM_REG | READ_WRITE) == 0;
 }
 
 uint64_t cell_discard_pages(cell_thread *thread, nsgx_range pages) {
-    if (!are_pages(pages))
+    if (!cell_are_pages(pages))
         return NSGX_LEAF_BAD_OPERAND;
     cell_lock(&thread->process->pages_lock);
     long result = apply_locked(thread->process, pages, expect_rule, NSGX_EPCM_REG | READ_WRITE);
     if (result == 0)
-        result = remap(pages.address, pages.size, READ_WRITE, NSGX_MAP_ZERO, -1, 0);
+        result = make_zero(thread->process, pages, READ_WRITE);
     cell_unlock(&thread->process->pages_lock);
     return leaf_status(result);
 }
@@ -245,7 +248,7 @@ static long set_key_locked(nsgx_range pages, uint64_t key) {
             end = end_of_run(states, first, count);
             if (type_of(states[first]) == NSGX_EPCM_REG)
                 result = NSGX_SYSTEM(__NR_pkey_mprotect, address + first * NSGX_PAGE_SIZE,
-                                     (end - first) * NSGX_PAGE_SIZE, protection_of(states[first]), key);
+                                     (end - first) * NSGX_PAGE_SIZE, cell_protection_of(states[first]), key);
         }
     }
     return result;
@@ -254,7 +257,7 @@ static long set_key_locked(nsgx_range pages, uint64_t key) {
 uint64_t cell_set_key(cell_thread *thread, nsgx_range pages, uint64_t key) {
     if (!thread->process->has_protection_keys || key >= NSGX_KEY_COUNT)
         return NSGX_LEAF_BAD_OPERAND;
-    if (!are_pages(pages))
+    if (!cell_are_pages(pages))
         return pages.size == 0 ? NSGX_LEAF_OK : NSGX_LEAF_BAD_OPERAND;
     cell_lock(&thread->process->pages_lock);
     long result = key == 0 ? 0 : apply_locked(thread->process, pages, regular_rule, 0);
@@ -314,12 +317,12 @@ static bool is_usable_tcs(const nsgx_tcs *tcs) {
     const uint64_t base = cell_plan.range.address, size = cell_plan.range.size;
     return tcs->nssa != 0 && tcs->ossa < size && tcs->oentry < size && tcs->ofs_base < size &&
            tcs->ogs_base < size &&
-           are_pages((nsgx_range){base + tcs->ossa, (uint64_t)tcs->nssa * cell_plan.ssa_frame_size});
+           cell_are_pages((nsgx_range){base + tcs->ossa, (uint64_t)tcs->nssa * cell_plan.ssa_frame_size});
 }
 
 /* If the TCS is the caller's own, this also marks its copy as current. */
 long cell_read_tcs(cell_thread *thread, uint64_t address, nsgx_tcs *tcs) {
-    if (!are_pages((nsgx_range){address, NSGX_PAGE_SIZE}))
+    if (!cell_are_pages((nsgx_range){address, NSGX_PAGE_SIZE}))
         return -EINVAL;
     uint8_t state = 0;
     cell_lock(&thread->process->pages_lock);
@@ -345,7 +348,14 @@ static int claim_rule(uint8_t state, uint64_t unused) {
 }
 
 long cell_claim_gap(cell_thread *thread, uint64_t gap) {
-    return apply(thread, (nsgx_range){gap, NSGX_GAP_SIZE}, claim_rule, 0);
+    const nsgx_range pages = {gap, NSGX_GAP_SIZE};
+    cell_lock(&thread->process->pages_lock);
+    /* A home must be private memory. */
+    const long result = cell_are_pages(pages) && cell_overlap(pages, thread->process->housed_heap).size == 0
+                            ? apply_locked(thread->process, pages, claim_rule, 0)
+                            : -EINVAL;
+    cell_unlock(&thread->process->pages_lock);
+    return result;
 }
 
 uint64_t cell_end_of_like_pages(uint64_t address, uint8_t *state) {
@@ -359,9 +369,9 @@ uint64_t cell_end_of_like_pages(uint64_t address, uint8_t *state) {
 }
 
 long cell_restore_pages(nsgx_range pages, uint8_t state, long file) {
-    long result = are_pages(pages) ? 0 : -EINVAL;
+    long result = cell_are_pages(pages) ? 0 : -EINVAL;
     if (result == 0 && state != NSGX_EPCM_GAP)
-        result = nsgx_map(pages.address, pages.size, protection_of(state),
+        result = nsgx_map(pages.address, pages.size, cell_protection_of(state),
                           file < 0 ? NSGX_MAP_ZERO : NSGX_MAP_CONTENT, file,
                           file < 0 ? 0 : pages.address - cell_plan.image.address);
     uint8_t states[BATCH];

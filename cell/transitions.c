@@ -152,8 +152,8 @@ void cell_eexit(cell_thread *thread, const nsgx_registers *registers) {
             thread->mailbox->registers = *registers;
             cell_serve(thread, cell_reply(thread, NSGX_REPLY_EXIT, 0, 0, 0));
         }
-        if (thread->tcs.cssa == 0)
-            cell_note_exit(thread);
+        if (thread->tcs.cssa == 0 && !cell_note_exit(thread))
+            cell_serve(thread, cell_await_request(thread));
     }
     if (thread->tcs.cssa == 0)
         cell_serve(thread,

@@ -32,7 +32,7 @@ SharedFile::~SharedFile() {
 }
 
 void SharedFile::seal() {
-    if (fcntl(descriptor(), F_ADD_SEALS, F_SEAL_WRITE) != 0)
+    if (fcntl(descriptor(), F_ADD_SEALS, F_SEAL_FUTURE_WRITE) != 0)
         fail_errno(SGX_ERROR_UNEXPECTED, "seal the enclave's snapshot");
 }
 

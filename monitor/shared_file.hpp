@@ -43,7 +43,7 @@ public:
     /// It lasts until the file has been emptied.
     std::weak_ptr<ChargedFile> for_meter() const { return file_; }
 
-    /// From now on nobody can change it. Throws Error if somebody has it mapped for writing.
+    /// From now on it can be changed only through a shared mapping that is there already. Throws Error.
     void seal();
 
 private:

@@ -153,6 +153,7 @@ bool trts_await_hot_ecall(trts_thread *self, sgx_status_t status, int32_t *entry
 extern uint64_t trts_objections_to_cloning;
 
 /* cloning/, which only a cloneable enclave has */
+void trts_prepare_for_cloning(void);
 sgx_status_t trts_freeze(void);
 sgx_status_t trts_enter_copy(trts_thread *self, int32_t entry);
 void trts_run_clone_hooks(void);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #pragma weak nsgx_constructs_itself
+#pragma weak trts_prepare_for_cloning
 #pragma weak trts_run_clone_hooks
 
 uint32_t trts_state;
@@ -66,6 +67,8 @@ sgx_status_t trts_initialise(trts_thread *self, const void *untrusted_features) 
     g_cpu_core_num = features.core_count;
 
     nsgx_set_fs((uint64_t)self->thread_pointer);
+    if (trts_prepare_for_cloning && self->gate)
+        trts_prepare_for_cloning();
     trts_start_tls(self);
     trts_protect_image();
     __atomic_store_n(&trts_state, TRTS_READY, __ATOMIC_RELEASE);

@@ -89,6 +89,8 @@ private:
     void copy_slots(const Enclave &original);
     void place_slot(uint32_t index, uint64_t tcs_address, bool is_made);
     void require_idle(const Slot *own) const;
+    uint32_t request_count(const Slot &slot) const;
+    bool has_current_snapshot() const;
     void freeze(Call &call);
     Slot *make_dynamic_slot();
     [[noreturn]] void fail_out_of_slots();
@@ -133,7 +135,8 @@ private:
     Slot::State idle_state_ = Slot::free;
     Slot *utility_ = nullptr; ///< set aside to make dynamic TCSs, if there are any
     std::mutex utility_lock_;
-    std::mutex clone_lock_; ///< taken before that
+    std::mutex clone_lock_;                      ///< taken before that
+    std::vector<uint32_t> requests_at_snapshot_; ///< by slot, under clone_lock_
     std::atomic<const OcallTable *> first_table_ = nullptr;
 
     std::once_flag sockets_made_;

@@ -17,6 +17,14 @@ size_t state_size() {
     return bench::scaled(100) << 20;
 }
 
+const Target time_target{Target::at_most, 3};
+
+sgx_enclave_id_t make_original() {
+    const sgx_enclave_id_t original = bench::create(NSGX_ENCLAVE_CLONING_ENCLAVE);
+    require(warm_up(original, state_size()), "an ECALL");
+    return original;
+}
+
 /// Milliseconds until a new copy has answered an ECALL.
 double time_copy(sgx_enclave_id_t original, sgx_enclave_id_t &copy) {
     const size_t index = state_size() / 16;
@@ -34,25 +42,43 @@ void destroy(const std::vector<sgx_enclave_id_t> &enclaves) {
         require(sgx_destroy_enclave(enclave), "destruction");
 }
 
+/// Each round has an original of its own, since only one copy is the first.
+void measure_first_copies() {
+    std::vector<double> warming, first, second;
+    for (int round = 0; round < (bench::is_quick() ? 1 : 9); round++) {
+        std::vector<sgx_enclave_id_t> enclaves(3);
+        warming.push_back(1000 * bench::seconds_of([&] { enclaves[0] = make_original(); }));
+        first.push_back(time_copy(enclaves[0], enclaves[1]));
+        second.push_back(time_copy(enclaves[0], enclaves[2]));
+        destroy(enclaves);
+    }
+    bench::row("creating it and writing that state instead", bench::median(warming), "ms");
+    bench::row("the first, which takes the snapshot", bench::median(first), "ms", time_target);
+    bench::row("the second, straight after it", bench::median(second), "ms", time_target);
+}
+
 void measure_copies(sgx_enclave_id_t original) {
     std::vector<sgx_enclave_id_t> copies(1);
-    bench::row("the first, which takes the snapshot", time_copy(original, copies[0]), "ms");
+    time_copy(original, copies[0]);
+    // By the time that it answers, the original has given up its own mapping of the state.
+    uint64_t old = 0;
+    require(look_up(original, &old, 0), "an ECALL");
+    time_copy(original, copies.emplace_back());
 
     std::vector<double> times(bench::is_quick() ? 3 : 100);
     const double before = resident_mebibytes();
     for (double &time : times)
         time = time_copy(original, copies.emplace_back());
     const double added = (resident_mebibytes() - before) / static_cast<double>(times.size());
-    bench::row("each further one", bench::median(times), "ms", Target{Target::at_most, 3});
+    bench::row("each further one", bench::median(times), "ms", time_target);
     bench::row("what it adds, resident in cell and monitor", added, "MiB", Target{Target::at_most, 2});
 
-    times.resize(bench::is_quick() ? 1 : 5);
+    times.resize(bench::is_quick() ? 1 : 25);
     for (double &time : times) {
-        uint64_t old = 0;
         require(replace(original, &old, 0, copies.size()), "an ECALL");
         time = time_copy(original, copies.emplace_back());
     }
-    bench::row("one after the original has run again", bench::median(times), "ms");
+    bench::row("one after the original has run again", bench::median(times), "ms", time_target);
     destroy(copies);
 }
 
@@ -99,12 +125,8 @@ void measure_region(sgx_enclave_id_t original) {
 void bench::run() {
     setenv("NSGX_MODE", "isolated", 1);
     heading("A copy of an enclave with 100 MiB of state, until it has answered an ECALL");
-    sgx_enclave_id_t original = 0;
-    const double seconds = seconds_of([&] {
-        original = create(NSGX_ENCLAVE_CLONING_ENCLAVE);
-        require(warm_up(original, state_size()), "an ECALL");
-    });
-    row("creating it and writing that state instead", 1000 * seconds, "ms");
+    measure_first_copies();
+    const sgx_enclave_id_t original = make_original();
     measure_copies(original);
     heading("100 MiB from one enclave's heap to another's");
     measure_region(original);

@@ -9,11 +9,10 @@ void cell_admit(cell_thread *thread) {
     for (;;) {
         __atomic_store_n(&thread->is_inside, true, __ATOMIC_SEQ_CST);
         if (!__atomic_load_n(&process->is_held, __ATOMIC_SEQ_CST))
-            break;
+            return;
         __atomic_store_n(&thread->is_inside, false, __ATOMIC_RELEASE);
         NSGX_SYSTEM(__NR_futex, &process->is_held, FUTEX_WAIT_PRIVATE, 1);
     }
-    thread->entries++;
 }
 
 static void let_go(cell_thread *thread) {
@@ -22,10 +21,13 @@ static void let_go(cell_thread *thread) {
     NSGX_SYSTEM(__NR_futex, &thread->process->is_held, FUTEX_WAKE_PRIVATE, INT32_MAX);
 }
 
-void cell_note_exit(cell_thread *thread) {
+bool cell_note_exit(cell_thread *thread) {
     __atomic_store_n(&thread->is_inside, false, __ATOMIC_RELEASE);
     if (thread->holds)
         let_go(thread);
+    const bool is_awaited = !thread->has_answered;
+    thread->has_answered = false;
+    return is_awaited;
 }
 
 uint64_t cell_hold(cell_thread *thread) {
@@ -37,19 +39,11 @@ uint64_t cell_hold(cell_thread *thread) {
     thread->holds = true;
 
     bool is_alone = true;
-    uint64_t entries = 0;
     cell_lock(&process->pages_lock);
-    for (const cell_thread *each = process->threads; each && is_alone; each = each->next) {
+    for (const cell_thread *each = process->threads; each && is_alone; each = each->next)
         is_alone = each == thread || !__atomic_load_n(&each->is_inside, __ATOMIC_SEQ_CST);
-        entries += NSGX_READ_ONCE(each->entries);
-    }
     cell_unlock(&process->pages_lock);
-    if (!is_alone) {
+    if (!is_alone)
         let_go(thread);
-        return NSGX_LEAF_BUSY;
-    }
-
-    process->has_current_snapshot &= entries == process->entries_at_hold + 1;
-    process->entries_at_hold = entries;
-    return process->has_current_snapshot ? NSGX_LEAF_UNCHANGED : NSGX_LEAF_OK;
+    return is_alone ? NSGX_LEAF_OK : NSGX_LEAF_BUSY;
 }

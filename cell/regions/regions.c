@@ -1,5 +1,6 @@
 #include "cell/regions/regions.h"
 
+#include "cell/cloning/cloning.h"
 #include "cell/files.h"
 
 /* Under pages_lock. */
@@ -24,6 +25,8 @@ uint64_t cell_open_region(cell_thread *thread, uint64_t terms_address) {
         const long result =
             nsgx_map(terms->address, terms->size, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_SHARED, 0, 0);
         cell_close_files(1);
+        if (result == 0)
+            cell_note_source((nsgx_range){terms->address, terms->size}, CELL_UNKNOWN_SOURCE);
         if (result < 0) {
             leave(process, terms->address);
             reply.status = NSGX_LEAF_NO_MEMORY;

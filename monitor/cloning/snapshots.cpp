@@ -38,13 +38,16 @@ std::shared_ptr<SharedFile> SnapshotServer::base() const {
 }
 
 bool SnapshotServer::begin(const Descriptor &socket) {
-    draft_.reset();
-    try {
-        draft_ =
-            std::make_shared<SharedFile>(account_, "nsgx-snapshot", plan_.image.size + NSGX_LAYER_TABLE_SIZE);
-    } catch (const Error &) {
-        // With no file the cell gives up, and the enclave lives on.
-        return send_to_cell(socket, {});
+    if (!draft_) {
+        try {
+            draft_ = std::make_shared<SharedFile>(account_, "nsgx-snapshot",
+                                                  plan_.image.size + NSGX_LAYER_TABLE_SIZE);
+        } catch (const Error &) {
+            // With no file the cell gives up, and the enclave lives on.
+            return send_to_cell(socket, {});
+        }
+        if (meter_)
+            meter_->include(draft_);
     }
     std::vector<int> files{draft_->descriptor()};
     if (base())
@@ -54,7 +57,6 @@ bool SnapshotServer::begin(const Descriptor &socket) {
     nsgx_cell_reply reply{};
     reply.number = UINT64_MAX;
     if (meter_) {
-        meter_->include(draft_);
         meter_->insist_on_limit();
         const uint64_t left = account_.left_of(Resource::memory);
         reply.number = left - std::min(left, 2 * NSGX_LAYER_TABLE_SIZE);

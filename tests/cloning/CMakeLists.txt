@@ -14,7 +14,8 @@ nsgx_add_enclave(keyed_goat EDL sheep.edl SOURCES goat.c regions.c CONFIG goat.x
 target_link_libraries(keyed_goat PRIVATE nsgx_tpkeys)
 target_link_options(keyed_goat PRIVATE LINKER:--undefined=pkey_alloc)
 
-nsgx_test(cloning_test SOURCES cloning_test.cpp regions_test.cpp ENCLAVES sheep bound_sheep goat keyed_goat)
+nsgx_test(cloning_test SOURCES cloning_test.cpp regions_test.cpp snapshots_test.cpp
+    ENCLAVES sheep bound_sheep goat keyed_goat)
 target_include_directories(cloning_test PRIVATE "${NSGX_SOURCE_DIR}")
 
 if(TARGET cloning)

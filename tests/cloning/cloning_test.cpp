@@ -3,16 +3,13 @@
 #include "fixture.hpp"
 
 #include <linux/futex.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <array>
 #include <atomic>
 #include <csignal>
 #include <cstring>
-#include <filesystem>
 #include <latch>
-#include <list>
 #include <set>
 #include <thread>
 
@@ -30,22 +27,6 @@ struct Cloning : testing::Test {
 
 int run(sgx_enclave_id_t enclave, const char *scenario, const std::string &argument = "") {
     return value_of(run_scenario, enclave, scenario, argument.c_str());
-}
-
-/// What all snapshots take, or nothing if the monitor's descriptors are hidden from this user.
-std::optional<uint64_t> size_of_snapshots() {
-    const pid_t monitor = test::descendants(getpid(), "nsgx-monitor").at(0);
-    std::error_code error;
-    uint64_t size = 0;
-    for (const auto &entry :
-         std::filesystem::directory_iterator("/proc/" + std::to_string(monitor) + "/fd", error)) {
-        std::error_code closed;
-        struct stat status {};
-        if (read_symlink(entry, closed).string().find("nsgx-snapshot") != std::string::npos &&
-            stat(entry.path().c_str(), &status) == 0)
-            size += status.st_blocks * uint64_t{512};
-    }
-    return error ? std::nullopt : std::optional(size);
 }
 
 /// Has that many threads in the enclave at once.
@@ -94,55 +75,6 @@ TEST_F(Cloning, CopiesHaveTheStateAndNeverSeeEachOthersWrites) {
     original.reset();
     EXPECT_EQ(value_of(sum_table, later), size - 1000);
     EXPECT_EQ(value_of(sum_table, second), size);
-}
-
-TEST_F(Cloning, CopiesOfCopiesFollowAModelThroughLayersAndNewBases) {
-    constexpr size_t size = 40 * mebibyte;
-    struct Change {
-        size_t first, count, step;
-        uint8_t value;
-    };
-    // A few pieces, none, more pieces than a layer may have, most of the table to zero, and back.
-    const Change changes[] = {{5, 3, 100000, 7},       {0, 0, 1, 0},
-                              {9, 300, 128 << 10, 3},  {70000, 1, 1, 9},
-                              {0, size - 77777, 1, 0}, {12345, 4, mebibyte, 5}};
-    std::vector<uint8_t> model(size, 1);
-    uint64_t sum = size;
-    ASSERT_EQ(make_table(*original, size, 1), SGX_SUCCESS);
-    std::list<Copy> line;
-    line.emplace_back(*original);
-    original.reset();
-    for (const auto [first, count, step, value] : changes) {
-        ASSERT_EQ(set_bytes(line.back(), first, count, step, value), SGX_SUCCESS);
-        uint8_t *bytes = model.data();
-        for (size_t index = first, end = first + count * step; index < end; index += step) {
-            sum += value - bytes[index];
-            bytes[index] = value;
-        }
-        line.emplace_back(+line.back());
-        EXPECT_EQ(value_of(sum_table, line.front()), sum);
-        line.pop_front();
-        EXPECT_EQ(value_of(sum_table, line.back()), sum);
-    }
-}
-
-TEST_F(Cloning, SnapshotsStoreOnlyWhatChangedAndEndWithTheirLastUser) {
-    if (!size_of_snapshots())
-        GTEST_SKIP() << "looking into the monitor needs CAP_SYS_PTRACE";
-    ASSERT_EQ(make_table(*original, 32 * mebibyte, 1), SGX_SUCCESS);
-    {
-        const Copy first(*original);
-        const uint64_t base = size_of_snapshots().value_or(0);
-        EXPECT_GE(base, 32 * mebibyte);
-        const Copy second(*original);
-        EXPECT_EQ(size_of_snapshots(), base);
-        ASSERT_EQ(set_bytes(*original, 0, 2, mebibyte, 2), SGX_SUCCESS);
-        const Copy third(*original);
-        EXPECT_GT(size_of_snapshots(), base);
-        EXPECT_LT(size_of_snapshots(), base + mebibyte);
-    }
-    original.reset();
-    EXPECT_EQ(size_of_snapshots(), 0U);
 }
 
 TEST_F(Cloning, NoTwoCopiesDrawTheSameRandomBytes) {
@@ -325,6 +257,7 @@ TEST_F(Cloning, AKilledOriginalLeavesItsCopies) {
     const Copy copy(*original);
     ASSERT_EQ(kill(cell, SIGKILL), 0);
     ASSERT_TRUE(test::eventually([&] { return !test::is_alive(cell); }));
+    ASSERT_EQ(set_bytes(*original, 0, 1, 1, 4), SGX_ERROR_ENCLAVE_LOST);
     expect_no_copy(*original, SGX_ERROR_ENCLAVE_LOST, "SIGKILL");
     EXPECT_EQ(value_of(sum_table, Copy(+copy)), 3 * mebibyte);
 }

@@ -21,7 +21,7 @@ static size_t table_size;
 void make_table(size_t size, uint8_t value) {
     free(table);
     table_size = size;
-    table = memset(malloc(size), value, size);
+    table = value == 0 ? calloc(size, 1) : memset(malloc(size), value, size);
 }
 
 void set_bytes(size_t first, size_t count, size_t step, uint8_t value) {

@@ -200,6 +200,39 @@ TEST_F(Limits, CountCopiesAsEnclavesAndTheirSnapshotOnce) {
     }
 }
 
+TEST_F(Limits, LeaveTheHeapWholeWhenAFirstSnapshotDoesNotFit) {
+    start({"--max-memory", "48M"});
+    constexpr size_t size = 20 * mebibyte, pages = size / NSGX_PAGE_SIZE;
+    const Enclave original(NSGX_ENCLAVE_SOCIABLE_TENANT, test::release);
+    ASSERT_EQ(touch_heap(original, size), SGX_SUCCESS);
+    ASSERT_EQ(fill_statics(original, 1), SGX_SUCCESS);
+    sgx_enclave_id_t copy = 0;
+    ASSERT_EQ(nsgx_clone_enclave(original, &copy), SGX_ERROR_OUT_OF_EPC);
+    EXPECT_EQ(value_of(add_to_heap, original, size, 1), 2 * pages);
+
+    // There is room only if the first attempt has left nothing behind, and the heap is not stored twice.
+    ASSERT_EQ(fill_statics(original, 0), SGX_SUCCESS);
+    ASSERT_EQ(nsgx_clone_enclave(original, &copy), SGX_SUCCESS);
+    EXPECT_EQ(value_of(add_to_heap, copy, mebibyte, 0), 2 * mebibyte / NSGX_PAGE_SIZE);
+    sgx_destroy_enclave(copy);
+}
+
+TEST_F(Limits, HideThePageMapFromACellWhichThenComparesItsPages) {
+    start();
+    constexpr size_t size = 8 * mebibyte, pages = size / NSGX_PAGE_SIZE;
+    const Enclave original(NSGX_ENCLAVE_SOCIABLE_TENANT, test::release);
+    EXPECT_FALSE(std::filesystem::exists("/proc/" + std::to_string(cells().at(0)) + "/fd/" +
+                                         std::to_string(NSGX_PAGE_MAP_FD)));
+    ASSERT_EQ(touch_heap(original, size), SGX_SUCCESS);
+    for (size_t round = 0; round < 3; round++) {
+        sgx_enclave_id_t copy = 0;
+        ASSERT_EQ(nsgx_clone_enclave(original, &copy), SGX_SUCCESS);
+        EXPECT_EQ(value_of(add_to_heap, original, size / 8, 1), (2 + round) * pages / 8);
+        EXPECT_EQ(value_of(add_to_heap, copy, size, 0), pages + round * pages / 8);
+        sgx_destroy_enclave(copy);
+    }
+}
+
 TEST_F(Limits, LetNoAppCopyAnothersEnclave) {
     start();
     const Enclave original(NSGX_ENCLAVE_SOCIABLE_TENANT, test::release);

@@ -55,10 +55,26 @@ void touch(char *memory, size_t size) {
         ((volatile char *)memory)[offset] = 1;
 }
 
+static char *kept;
+
 void touch_heap(size_t size) {
-    static char *kept;
     kept = malloc(size);
     touch(kept, size);
+}
+
+void fill_statics(__attribute__((unused)) char value) {
+#ifdef WITH_REGIONS
+    static volatile char statics[16 << 20];
+    for (size_t offset = 0; offset < sizeof statics; offset += NSGX_PAGE_SIZE)
+        statics[offset] = value;
+#endif
+}
+
+size_t add_to_heap(size_t size, char amount) {
+    size_t sum = 0;
+    for (size_t offset = 0; offset < size; offset += NSGX_PAGE_SIZE)
+        sum += (kept[offset] += amount);
+    return sum;
 }
 
 /* A size of 0 closes the last one instead. */

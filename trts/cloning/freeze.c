@@ -1,5 +1,6 @@
 /* The original's part in cloning: see abi/cloning.h. */
 #include "abi/cloning.h"
+#include "abi/mailbox.h"
 #include "trts/internal.h"
 
 _Static_assert(NSGX_NOTE_CLONEABLE == 0x200, "see note.S");
@@ -12,6 +13,24 @@ extern void *nsgx_reserve_shared(size_t size) __attribute__((weak));
 
 /* A snapshot records no protection keys. */
 extern int nsgx_pkeys_enable(void) __attribute__((weak));
+
+static bool can_be_copied(void) {
+    return !nsgx_reserve_shared && !nsgx_pkeys_enable;
+}
+
+/* The whole pages of the heap from that offset on. */
+static nsgx_range heap_from(uint64_t offset) {
+    const uint64_t base = (uint64_t)get_heap_base(), end = (base + get_heap_size()) & -NSGX_PAGE_SIZE;
+    const uint64_t start = (base + offset + NSGX_PAGE_SIZE - 1) & -NSGX_PAGE_SIZE;
+    return (nsgx_range){start, start < end ? end - start : 0};
+}
+
+/* Where the cell refuses, the first snapshot copies the heap. */
+void trts_prepare_for_cloning(void) {
+    const nsgx_range heap = heap_from(0);
+    if (can_be_copied())
+        trts_leaf(NSGX_LEAF_HOUSE_HEAP, heap.address, heap.size, 0);
+}
 
 /* A call that went on in two enclaves would use one nonce twice. */
 static bool has_open_call(void) {
@@ -45,20 +64,19 @@ static uint64_t take_snapshot(void) {
         nsgx_libc_before_clone();
     clear_stacks(0, trts_global_data.layout_count, trts_base());
     /* A heap that the C library has never used may be another allocator's. */
-    const uint64_t used = trts_heap_reach ? trts_heap_reach : get_heap_size();
+    const nsgx_range untouched = heap_from(trts_heap_reach ? trts_heap_reach : get_heap_size());
 
     trts_state = TRTS_FROZEN;
-    const uint64_t status =
-        trts_leaf(NSGX_LEAF_SNAPSHOT, (uint64_t)get_heap_base() + used, get_heap_size() - used, 0);
+    const uint64_t status = trts_leaf(NSGX_LEAF_SNAPSHOT, untouched.address, untouched.size, 0);
     __atomic_store_n(&trts_state, TRTS_READY, __ATOMIC_RELEASE);
     return status;
 }
 
 sgx_status_t trts_freeze(void) {
-    if (nsgx_reserve_shared || nsgx_pkeys_enable)
+    if (!can_be_copied())
         return SGX_ERROR_FEATURE_NOT_SUPPORTED;
     uint64_t status = trts_leaf(NSGX_LEAF_HOLD, 0, 0, 0);
-    if (status == NSGX_LEAF_OK || status == NSGX_LEAF_UNCHANGED) {
+    if (status == NSGX_LEAF_OK) {
         /* Another thread may have ended the enclave since this one came in. */
         if (trts_state != TRTS_READY)
             return SGX_ERROR_ENCLAVE_CRASHED;
@@ -66,13 +84,11 @@ sgx_status_t trts_freeze(void) {
             return SGX_ERROR_BUSY;
         if (trts_objections_to_cloning != 0)
             return SGX_ERROR_INVALID_STATE;
-    }
-    if (status == NSGX_LEAF_OK)
         status = take_snapshot();
+    }
 
     switch (status) {
     case NSGX_LEAF_OK:
-    case NSGX_LEAF_UNCHANGED:
         return SGX_SUCCESS;
     case NSGX_LEAF_BAD_OPERAND:
         return SGX_ERROR_FEATURE_NOT_SUPPORTED;

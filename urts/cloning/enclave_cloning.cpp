@@ -6,6 +6,7 @@
 
 #include <nsgx_urts.h>
 
+#include <algorithm>
 #include <thread>
 
 namespace nsgx {
@@ -40,7 +41,22 @@ void Enclave::require_idle(const Slot *own) const {
     }
 }
 
+uint32_t Enclave::request_count(const Slot &slot) const {
+    return nsgx_bell_number(&nsgx_slot_mailbox(&cell_->placement().area(), slot.index)->to_cell);
+}
+
+bool Enclave::has_current_snapshot() const {
+    return std::ranges::equal(slots_, requests_at_snapshot_, {},
+                              [&](const Slot &slot) { return request_count(slot); });
+}
+
 void Enclave::freeze(Call &call) {
+    // Each request that is counted has ended before the snapshot, since its slot was then seen to be idle.
+    std::vector<uint32_t> requests;
+    for (const Slot &slot : slots_)
+        requests.push_back(request_count(slot));
+    require_idle(&call.slot());
+
     // After a HotCall has returned, its thread stays inside for a moment to poll for the next.
     sgx_status_t status = call.run(NSGX_ENTRY_FREEZE, nullptr, nullptr);
     for (auto pause = 20us; status == SGX_ERROR_BUSY && pause < 1s; pause *= 2) {
@@ -50,6 +66,8 @@ void Enclave::freeze(Call &call) {
     }
     if (status != SGX_SUCCESS)
         fail(status, "{} cannot be cloned: {}", name_, explain_refusal(status));
+    requests[call.slot().index] = request_count(call.slot());
+    requests_at_snapshot_ = std::move(requests);
 }
 
 std::shared_ptr<Enclave> Enclave::clone() {
@@ -65,7 +83,8 @@ std::shared_ptr<Enclave> Enclave::clone() {
              "a copy has its original's addresses, so it needs a process of its own: NSGX_MODE=isolated");
     // No TCS is made meanwhile, so the copy has those that the snapshot has.
     const std::lock_guard held(utility_lock_);
-    freeze(call);
+    if (!has_current_snapshot() || cell_->has_ended())
+        freeze(call);
     return std::make_shared<Enclave>(*this, Copy{});
 }
 

@@ -1,0 +1,64 @@
+/* Which pages a snapshot need not read: those that are still as they were mapped.
+ *
+ * A table in the EPCM file says what each page was mapped from, and the kernel's page map says whether it has
+ * been written since. A cell that could not open its page map knows only of its housed heap. */
+#include "cell/cloning/cloning.h"
+#include "cell/failure.h"
+
+#define EPCM NSGX_CELL_FD(NSGX_FILE_EPCM)
+#define BATCH 512UL
+
+/* From the kernel's admin-guide/mm/pagemap. */
+#define IS_PRESENT (1UL << 63)
+#define IS_SWAPPED (1UL << 62)
+#define IS_THE_FILES (1UL << 61)
+
+/* So that a table that was never written knows nothing. */
+static uint8_t toggle(uint8_t source_or_entry) {
+    return source_or_entry ^ CELL_UNKNOWN_SOURCE;
+}
+
+static long access_table(long call, uint64_t address, uint8_t *entries, uint64_t count) {
+    const uint64_t offset =
+        nsgx_epcm_sources_offset(&cell_plan) + cell_layer_offset(address) / NSGX_PAGE_SIZE;
+    return NSGX_SYSTEM(call, EPCM, entries, count, offset) == (long)count ? 0 : -ENOMEM;
+}
+
+void cell_note_source(nsgx_range pages, enum cell_source source) {
+    if (!cell_has(NSGX_PLAN_CLONEABLE))
+        return;
+    uint8_t entries[NSGX_PAGE_SIZE];
+    memset(entries, toggle(source), sizeof entries);
+    const uint64_t total = pages.size / NSGX_PAGE_SIZE;
+    for (uint64_t done = 0; done < total; done += sizeof entries)
+        nsgx_require(NSGX_CELL_FD(NSGX_FILE_MONITOR),
+                     access_table(__NR_pwrite64, pages.address + done * NSGX_PAGE_SIZE, entries,
+                                  cell_least(total - done, sizeof entries)),
+                     "record where its pages come from");
+}
+
+/* A write gives the process a page of its own, which is then in memory or in swap. */
+static uint64_t count_unwritten(uint64_t address, uint64_t most) {
+    uint64_t entries[BATCH], count = 0;
+    const long size = (long)(most * sizeof *entries);
+    if (NSGX_SYSTEM(__NR_pread64, NSGX_PAGE_MAP_FD, entries, size,
+                    address / NSGX_PAGE_SIZE * sizeof *entries) != size)
+        return 0;
+    while (count < most && !(entries[count] & IS_SWAPPED) &&
+           (entries[count] & (IS_PRESENT | IS_THE_FILES)) != IS_PRESENT)
+        count++;
+    return count;
+}
+
+uint64_t cell_find_unchanged(nsgx_range pages, enum cell_source *source) {
+    uint8_t entries[BATCH];
+    const uint64_t most = cell_least(pages.size / NSGX_PAGE_SIZE, BATCH);
+    *source = access_table(__NR_pread64, pages.address, entries, most) < 0 ? CELL_UNKNOWN_SOURCE
+                                                                           : toggle(entries[0]);
+    if (*source == CELL_UNKNOWN_SOURCE)
+        return 0;
+    uint64_t count = 1;
+    while (count < most && entries[count] == entries[0])
+        count++;
+    return (*source == CELL_OWN_LAYER ? count : count_unwritten(pages.address, count)) * NSGX_PAGE_SIZE;
+}
