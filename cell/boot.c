@@ -32,12 +32,15 @@ static bool overlap(uint64_t start, uint64_t end, uint64_t other_start, uint64_t
     return start < other_end && other_start < end;
 }
 
-/* Only a dumpable process may, so not under the service. Capabilities would add physical addresses to it. */
+/* Only a dumpable process may, so not under the service. CAP_SYS_ADMIN would add physical addresses. */
 static void open_page_map(void) {
-    const struct __user_cap_header_struct self = {.version = _LINUX_CAPABILITY_VERSION_3};
-    const struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    struct __user_cap_header_struct self = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0}, none[_LINUX_CAPABILITY_U32S_3] = {0};
     NSGX_SYSTEM(__NR_close, NSGX_PAGE_MAP_FD);
-    if (NSGX_SYSTEM(__NR_prctl, PR_GET_DUMPABLE) != 1 || NSGX_SYSTEM(__NR_capset, &self, none) < 0)
+    if (NSGX_SYSTEM(__NR_prctl, PR_GET_DUMPABLE) != 1 || NSGX_SYSTEM(__NR_capget, &self, held) < 0)
+        return;
+    /* Only if need be, since an unprivileged app's own filter may kill for capset. */
+    if ((held[0].effective & CAP_TO_MASK(CAP_SYS_ADMIN)) && NSGX_SYSTEM(__NR_capset, &self, none) < 0)
         return;
     const long file = NSGX_SYSTEM(__NR_open, "/proc/self/pagemap", O_RDONLY);
     if (file >= 0 && file != NSGX_PAGE_MAP_FD)

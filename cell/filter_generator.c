@@ -15,6 +15,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define IS(argument, value) SCMP_CMP(argument, SCMP_CMP_EQ, value, 0)
 #define LACKS(argument, bits) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, bits, 0)
@@ -83,6 +84,8 @@ static void add_rules_for_files(scmp_filter_ctx filter) {
     ALLOW(pwrite64, IS(0, 0));
     ALLOW(mmap, LACKS(2, not_permissions), IS(3, MAP_FIXED | MAP_SHARED), IS(4, 0));
     ALLOW_WITH(NSGX_PLAN_CLONEABLE, fallocate, IS(0, 0), IS(1, NSGX_PUNCH_HOLE));
+    ALLOW_WITH(NSGX_PLAN_CLONEABLE, lseek, IS(0, 0), IS(2, SEEK_DATA));
+    ALLOW_WITH(NSGX_PLAN_CLONEABLE, mincore, LACKS(0, NSGX_PAGE_SIZE - 1));
     ALLOW_WITH(NSGX_PLAN_CLONEABLE, pread64, IS(0, NSGX_PAGE_MAP_FD));
     for (uint64_t file = 0; file < CELL_SENT_FILE_LIMIT; file++) {
         ALLOW(pread64, IS(0, file));

@@ -13,11 +13,11 @@
 namespace nsgx {
 
 ChargedFile::ChargedFile(Account &account, const char *name, uint64_t size, uint64_t promised)
-    : bytes_(account, Resource::memory, promised), file_(memory_file(name, size)) {}
+    : promised_(promised), bytes_(account, Resource::memory, promised), file_(memory_file(name, size)) {}
 
 bool ChargedFile::is_within_limit() {
     const std::lock_guard lock(mutex_);
-    return bytes_.try_set(std::max(bytes_.amount(), allocated_size(file_)));
+    return bytes_.try_set(std::max(promised_, allocated_size(file_)));
 }
 
 SharedFile::SharedFile(Account &account, const char *name, uint64_t size, uint64_t promised)

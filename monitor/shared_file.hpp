@@ -20,10 +20,11 @@ public:
 
     int descriptor() const { return file_.get(); }
 
-    /// Charges what it has grown to. False if that passes the limit.
+    /// Charges what it holds now, or what was promised. False if that passes the limit.
     bool is_within_limit();
 
 private:
+    const uint64_t promised_;
     Charge bytes_;
     std::mutex mutex_;
     Descriptor file_;

@@ -6,6 +6,11 @@
 
 #pragma GCC visibility push(hidden)
 
+/* Each change of source costs every copy a mapping, so pages go together in pieces of this size. */
+#define CELL_PIECE_SIZE 0x10000UL
+/* How many pages are looked up at once. */
+#define CELL_PAGE_BATCH 512UL
+
 /* Where a snapshot's pages come from. The first two are also the layers' descriptors. */
 enum cell_source {
     CELL_OWN_LAYER,
@@ -35,6 +40,8 @@ uint64_t cell_house_heap(cell_thread *thread, nsgx_range heap);
 
 /* heap.c. For pages that have just been mapped anew, as zeros. */
 void cell_note_zeroed(cell_process *process, nsgx_range pages, uint64_t protection);
+/* As cell_find_unchanged, for a batch of housed pages while their layer is open. */
+uint64_t cell_find_housed(nsgx_range pages, enum cell_source *source);
 /* Empties the open layer of all but the heap. */
 void cell_keep_only_heap(const cell_process *process);
 

@@ -3,6 +3,8 @@
 #include "cell/failure.h"
 #include "cell/files.h"
 
+#include <unistd.h>
+
 static void require(long result) {
     nsgx_require(NSGX_CELL_FD(NSGX_FILE_MONITOR), result, "keep its heap in a file");
 }
@@ -60,6 +62,29 @@ void cell_note_zeroed(cell_process *process, nsgx_range pages, uint64_t protecti
     punch(cell_layer_offset(housed.address), housed.size);
     map_from_layer(housed, protection);
     cell_close_files(file_count);
+}
+
+/* Touching a hole through a private mapping would fill it, for good. So holes must become zero pages.
+ * SEEK_HOLE locks every page on its way, and is slow. mincore is quick, but takes swapped pages for holes. So
+ * it only says where to ask next. */
+uint64_t cell_find_housed(nsgx_range pages, enum cell_source *source) {
+    const uint64_t offset = cell_layer_offset(pages.address);
+    const uint64_t first_piece = cell_least(pages.size, CELL_PIECE_SIZE - pages.address % CELL_PIECE_SIZE);
+    const long data = NSGX_SYSTEM(__NR_lseek, CELL_OWN_LAYER, offset, SEEK_DATA);
+    const uint64_t hole = data == -ENXIO ? pages.size : data < 0 ? 0 : cell_least(data - offset, pages.size);
+    *source = hole >= first_piece ? CELL_ZERO : CELL_OWN_LAYER;
+    if (*source == CELL_ZERO)
+        return hole;
+
+    uint8_t is_resident[CELL_PAGE_BATCH];
+    if (NSGX_SYSTEM(__NR_mincore, pages.address, pages.size, is_resident) < 0)
+        return first_piece;
+    uint64_t size = first_piece;
+    for (uint64_t place = size; place < cell_least(size + CELL_PIECE_SIZE, pages.size);
+         place += NSGX_PAGE_SIZE)
+        if (place >= size && (is_resident[place / NSGX_PAGE_SIZE] & 1))
+            size += CELL_PIECE_SIZE;
+    return cell_least(size, pages.size);
 }
 
 void cell_keep_only_heap(const cell_process *process) {

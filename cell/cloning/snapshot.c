@@ -8,8 +8,6 @@
 
 #include <sgx_error.h>
 
-/* Each change of source costs every copy a mapping, so pages go together in pieces of this size. */
-#define PIECE_SIZE 0x10000UL
 /* Half of what the kernel allows a process by default. */
 #define MOST_EXTENTS 32000
 /* Beyond this, copies start sooner from a new base. */
@@ -83,7 +81,7 @@ static bool recognise(const writer *layer, extent *piece) {
     enum cell_source source;
     uint64_t end = pages->address + cell_find_unchanged(*pages, &source);
     if (end != pages->address + pages->size)
-        end &= ~(PIECE_SIZE - 1);
+        end &= ~(CELL_PIECE_SIZE - 1);
     if (end <= pages->address || (source == CELL_BASE_LAYER && !layer->has_base))
         return false;
     pages->size = end - pages->address;
@@ -93,7 +91,8 @@ static bool recognise(const writer *layer, extent *piece) {
 
 /* Shortens `piece` to one, finds its source by reading it, and stores it if that is the new layer. */
 static uint64_t store_piece(writer *layer, extent *piece) {
-    piece->pages.size = cell_least(piece->pages.size, PIECE_SIZE - piece->pages.address % PIECE_SIZE);
+    piece->pages.size =
+        cell_least(piece->pages.size, CELL_PIECE_SIZE - piece->pages.address % CELL_PIECE_SIZE);
     const nsgx_range pages = piece->pages;
     const bool is_closed = cell_protection_of(piece->state) == PROT_NONE;
     if (is_closed && NSGX_SYSTEM(__NR_mprotect, pages.address, pages.size, PROT_READ) < 0)

@@ -6,7 +6,6 @@
 #include "cell/failure.h"
 
 #define EPCM NSGX_CELL_FD(NSGX_FILE_EPCM)
-#define BATCH 512UL
 
 /* From the kernel's admin-guide/mm/pagemap. */
 #define IS_PRESENT (1UL << 63)
@@ -39,7 +38,7 @@ void cell_note_source(nsgx_range pages, enum cell_source source) {
 
 /* A write gives the process a page of its own, which is then in memory or in swap. */
 static uint64_t count_unwritten(uint64_t address, uint64_t most) {
-    uint64_t entries[BATCH], count = 0;
+    uint64_t entries[CELL_PAGE_BATCH], count = 0;
     const long size = (long)(most * sizeof *entries);
     if (NSGX_SYSTEM(__NR_pread64, NSGX_PAGE_MAP_FD, entries, size,
                     address / NSGX_PAGE_SIZE * sizeof *entries) != size)
@@ -51,8 +50,8 @@ static uint64_t count_unwritten(uint64_t address, uint64_t most) {
 }
 
 uint64_t cell_find_unchanged(nsgx_range pages, enum cell_source *source) {
-    uint8_t entries[BATCH];
-    const uint64_t most = cell_least(pages.size / NSGX_PAGE_SIZE, BATCH);
+    uint8_t entries[CELL_PAGE_BATCH];
+    const uint64_t most = cell_least(pages.size / NSGX_PAGE_SIZE, CELL_PAGE_BATCH);
     *source = access_table(__NR_pread64, pages.address, entries, most) < 0 ? CELL_UNKNOWN_SOURCE
                                                                            : toggle(entries[0]);
     if (*source == CELL_UNKNOWN_SOURCE)
@@ -60,5 +59,7 @@ uint64_t cell_find_unchanged(nsgx_range pages, enum cell_source *source) {
     uint64_t count = 1;
     while (count < most && entries[count] == entries[0])
         count++;
-    return (*source == CELL_OWN_LAYER ? count : count_unwritten(pages.address, count)) * NSGX_PAGE_SIZE;
+    if (*source == CELL_OWN_LAYER)
+        return cell_find_housed((nsgx_range){pages.address, count * NSGX_PAGE_SIZE}, source);
+    return count_unwritten(pages.address, count) * NSGX_PAGE_SIZE;
 }

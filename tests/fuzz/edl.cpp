@@ -38,13 +38,22 @@ constexpr std::string_view preprocessed =
     "# 1 \"e.edl\"\n# 1 \"a\\\\b\\101.h\" 1\n#pragma once\n# 1 \"e.edl\" 2\n"
     "enclave { /* text */ trusted { public void run(void); }; };\n";
 
+constexpr std::string_view compartments = R"(enclave {
+    trusted { public void run(void); };
+    core { void note([in, string] const char *text) allow(parser); };
+    compartment parser heap(0x10000) stack(0x8000) { int parse([in, size=size] const void *bytes, size_t size); };
+    compartment vault keys above(parser) { int sign([out] uint8_t signature[64]) allow(parser); };
+    region board size(4096) write(vault) read(parser);
+};
+)";
+
 } // namespace
 
 std::vector<Bytes> seeds() {
     // No compiler is to be found, whatever file an input imports.
     setenv("PATH", scratch_path("").c_str(), 1);
     return {copy_of(as_bytes(three_files)), copy_of(as_bytes(preprocessed)), sample("rust/tests/probe.edl"),
-            sample("tests/edl/attributes.edl")};
+            sample("tests/edl/attributes.edl"), copy_of(as_bytes(compartments))};
 }
 
 bool exercise(ByteView input) {
@@ -64,6 +73,12 @@ bool exercise(ByteView input) {
     options.use_prefix = whole.size() % 2 == 0;
     for (const edl::OutputFile &file : edl::generate(options).files)
         require(!file.text.empty() && file.text.find('\0') == file.text.npos, "each output is text");
+
+    if (source.find("compartment vault") != source.npos) {
+        edl::Options inside = options;
+        inside.compartment = "vault";
+        require(!edl::generate(inside).files.empty(), "a compartment's side is written");
+    }
 
     options.use_prefix = false;
     options.rust = true;

@@ -217,6 +217,30 @@ TEST_F(Limits, LeaveTheHeapWholeWhenAFirstSnapshotDoesNotFit) {
     sgx_destroy_enclave(copy);
 }
 
+TEST_F(Limits, GiveBackWhatACloneableEnclaveHasFreed) {
+    start({"--max-memory", "64M"});
+    const Enclave first(NSGX_ENCLAVE_SOCIABLE_TENANT, test::release),
+        second(NSGX_ENCLAVE_SOCIABLE_TENANT, test::release);
+    const auto has_room = [&] { return value_of(offer_region, second, 40 * mebibyte) == SGX_SUCCESS; };
+    ASSERT_EQ(touch_heap(first, 40 * mebibyte), SGX_SUCCESS);
+    ASSERT_TRUE(test::eventually([&] { return !has_room() || value_of(offer_region, second, 0) != 0; }));
+    ASSERT_EQ(free_heap(first), SGX_SUCCESS);
+    EXPECT_TRUE(test::eventually(has_room));
+}
+
+TEST_F(Limits, ChargeNothingForTheHolesInAClonedHeap) {
+    start({"--max-memory", "32M"});
+    const Enclave original(NSGX_ENCLAVE_SOCIABLE_TENANT, test::release);
+    ASSERT_EQ(touch_heap_sparsely(original, 100 * mebibyte, mebibyte), SGX_SUCCESS);
+    for (int round = 0; round < 3; round++) {
+        sgx_enclave_id_t copy = 0;
+        ASSERT_EQ(nsgx_clone_enclave(original, &copy), SGX_SUCCESS);
+        EXPECT_EQ(value_of(add_to_heap, copy, 3 * mebibyte, 0), 3U);
+        sgx_destroy_enclave(copy);
+        ASSERT_EQ(try_call(original), SGX_SUCCESS);
+    }
+}
+
 TEST_F(Limits, HideThePageMapFromACellWhichThenComparesItsPages) {
     start();
     constexpr size_t size = 8 * mebibyte, pages = size / NSGX_PAGE_SIZE;

@@ -70,6 +70,16 @@ void fill_statics(__attribute__((unused)) char value) {
 #endif
 }
 
+void free_heap(void) {
+    free(kept);
+}
+
+void touch_heap_sparsely(size_t size, size_t step) {
+    kept = calloc(size, 1);
+    for (size_t offset = 0; offset < size; offset += step)
+        ((volatile char *)kept)[offset] = 1;
+}
+
 size_t add_to_heap(size_t size, char amount) {
     size_t sum = 0;
     for (size_t offset = 0; offset < size; offset += NSGX_PAGE_SIZE)
