@@ -12,7 +12,7 @@
 
 #include "abi/mailbox.h"
 
-#define NSGX_CELL_CODE_SIZE 0x8000UL
+#define NSGX_CELL_CODE_SIZE 0x10000UL
 #define NSGX_CONTROL_SLOT_SIZE 0x10000UL
 #define NSGX_USER_SPACE_END 0x7ffffffff000UL
 

@@ -19,7 +19,7 @@
 
 /* Where an on-demand monitor finds its session. */
 #define NSGX_SESSION_FD 3
-#define NSGX_MONITOR_PROTOCOL 1
+#define NSGX_MONITOR_PROTOCOL 2
 
 #define NSGX_SERVICE_FOLDER "/run/nestedsgx"
 #define NSGX_SERVICE_STATE_FOLDER "/var/lib/nestedsgx"

@@ -14,7 +14,7 @@ target_compile_definitions(nsgx_freestanding INTERFACE _GNU_SOURCE)
 target_compile_options(nsgx_freestanding INTERFACE $<$<COMPILE_LANGUAGE:C>:-O2 -ffreestanding -mgeneral-regs-only
     -fno-stack-protector -fno-stack-clash-protection -fcf-protection=none -fno-sanitize=all -fvisibility=hidden
     -fno-asynchronous-unwind-tables -U_FORTIFY_SOURCE>)
-target_link_options(nsgx_freestanding INTERFACE -nostdlib -static -no-pie -fno-sanitize=all
+target_link_options(nsgx_freestanding INTERFACE -nostdlib -static -fno-sanitize=all
     LINKER:-z,noexecstack,--build-id=none)
 
 # The runtime is one block of code that the monitor puts into each cell, at an address of the app's choice.
