@@ -5,9 +5,11 @@ get_target_property(core_sources nsgx_verifier NSGX_CORE_SOURCES)
 add_library(nsgx_trusted_verifier OBJECT ${core_sources} certificate.c tvl.c)
 target_link_libraries(nsgx_trusted_verifier PRIVATE nsgx_openssl_headers nsgx_tlibc_headers)
 
+# A common symbol cannot be hidden until -d has given it room, and lld is dropping that option.
+find_program(NSGX_BFD_LINKER ld.bfd REQUIRED)
 set(libcrypto "${NSGX_SDK_DIR}/sgxssl/lib64/libsgx_tsgxssl_crypto.a")
 add_custom_command(OUTPUT nsgx_verifier.o
-    COMMAND "${CMAKE_LINKER}" -r -d -o joined.o $<TARGET_OBJECTS:nsgx_trusted_verifier> "${libcrypto}"
+    COMMAND "${NSGX_BFD_LINKER}" -r -d -o joined.o $<TARGET_OBJECTS:nsgx_trusted_verifier> "${libcrypto}"
     COMMAND "${CMAKE_OBJCOPY}" "--keep-global-symbols=${CMAKE_CURRENT_SOURCE_DIR}/exports.txt" joined.o
         nsgx_verifier.o
     BYPRODUCTS joined.o
