@@ -6,13 +6,16 @@
  *                                    '------------ the marshalling buffer ------------'
  *
  * A slot serves one TCS: a guard page, then the untrusted stack, which grows down from the mailbox at its
- * top. */
+ * top.
+ *
+ * An app that holds an older libsgx_urts.a computes all of this itself, and gets today's monitor. So no size
+ * or place here may change. */
 #ifndef NSGX_ABI_LAUNCH_H
 #define NSGX_ABI_LAUNCH_H
 
 #include "abi/mailbox.h"
 
-#define NSGX_CELL_CODE_SIZE 0x10000UL
+#define NSGX_CELL_CODE_SIZE 0x8000UL
 #define NSGX_CONTROL_SLOT_SIZE 0x10000UL
 #define NSGX_USER_SPACE_END 0x7ffffffff000UL
 

@@ -5,6 +5,9 @@
  * channel carries one nsgx_monitor_request. If that made an enclave, the enclave lives until either the
  * channel or the session ends.
  *
+ * An app that holds an older libsgx_urts.a gets today's monitor, so the app's messages may be added to, but
+ * not changed.
+ *
  * A session with the service is a connection to its socket. The service speaks first, with one
  * nsgx_monitor_reply that admits or refuses the app. */
 #ifndef NSGX_ABI_MONITOR_H
@@ -19,7 +22,7 @@
 
 /* Where an on-demand monitor finds its session. */
 #define NSGX_SESSION_FD 3
-#define NSGX_MONITOR_PROTOCOL 2
+#define NSGX_MONITOR_PROTOCOL 1
 
 #define NSGX_SERVICE_FOLDER "/run/nestedsgx"
 #define NSGX_SERVICE_STATE_FOLDER "/var/lib/nestedsgx"

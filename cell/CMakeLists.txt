@@ -21,6 +21,9 @@ target_link_options(nsgx_freestanding INTERFACE -nostdlib -static -fno-sanitize=
 add_executable(nsgx_cell_runtime switch.S cmac.S memory.S commands.c driver.c interrupts.c key_cache.c leaves.c lock.c
     mailbox.c main.c pages.c protection_keys.c sandbox.c threads.c transitions.c traps.c allowed_calls.inc
     compartments.c files.c cloning/heap.c cloning/hold.c cloning/snapshot.c cloning/sources.c regions/regions.c)
+# The block cannot grow (abi/launch.h), so what only makes system calls is compiled for size.
+set_source_files_properties(main.c pages.c sandbox.c threads.c files.c cloning/heap.c cloning/snapshot.c
+    cloning/sources.c regions/regions.c PROPERTIES COMPILE_OPTIONS -Os)
 target_link_libraries(nsgx_cell_runtime PRIVATE nsgx_freestanding)
 target_include_directories(nsgx_cell_runtime PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_options(nsgx_cell_runtime PRIVATE -fuse-ld=bfd "LINKER:--no-relax,-T,${CMAKE_CURRENT_SOURCE_DIR}/runtime.ld")

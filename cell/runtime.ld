@@ -7,9 +7,9 @@ SECTIONS {
         *(.text .text.* .rodata .rodata.*)
         . = ALIGN(16);
     }
-    ASSERT(SIZEOF(.text) <= 0x10000, "the cell's code outgrew NSGX_CELL_CODE_SIZE")
+    ASSERT(SIZEOF(.text) <= 0x8000, "the cell's code outgrew NSGX_CELL_CODE_SIZE")
 
-    . = 0x10000;
+    . = 0x8000;
     .plan : { HIDDEN(cell_plan = .); BYTE(0) }
 
     .state : { *(.data .data.* .bss .bss.* COMMON) }
