@@ -30,6 +30,10 @@ add_library(nsgx_host INTERFACE)
 target_link_libraries(nsgx_host INTERFACE nsgx_headers)
 target_compile_options(nsgx_host INTERFACE -fstack-protector-strong -fvisibility=hidden -ffunction-sections
     -fdata-sections)
+# The C library's checks need an optimiser, and would get in ASan's way. A packager's own level stands.
+if(NOT NSGX_SANITIZE AND NOT CMAKE_CXX_FLAGS MATCHES "_FORTIFY_SOURCE")
+    target_compile_options(nsgx_host INTERFACE "$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")
+endif()
 target_link_options(nsgx_host INTERFACE LINKER:-z,relro,-z,now,-z,noexecstack,--gc-sections,--as-needed)
 
 # Enclave code: no host header. The C library adds its own header tree to this.

@@ -19,7 +19,9 @@ function(nsgx_unit_test name)
     target_compile_definitions(${name} PRIVATE NSGX_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
     gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
 endfunction()
+
 nsgx_unit_test(edger8r_test SOURCES edger8r_files_test.cpp edger8r_language_test.cpp LIBRARIES nsgx_edger8r)
+nsgx_unit_test(released_protocol_test SOURCES released_protocol_test.cpp)
 
 add_subdirectory(image)
 add_subdirectory(attestation)
