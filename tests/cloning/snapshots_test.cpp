@@ -5,9 +5,9 @@
 
 #include <filesystem>
 #include <list>
-#include <numeric>
 #include <random>
 #include <regex>
+#include <utility>
 
 namespace {
 
@@ -89,28 +89,30 @@ TEST_F(Snapshots, StoreOnlyWhatChangedAndEndWithTheirLastUser) {
 TEST_F(Snapshots, OfOneOriginalFollowAModelThroughWritesAndFreeing) {
     std::mt19937 chance(1);
     std::vector<uint8_t> model;
+    uint64_t sum = 0;
     std::list<std::pair<Copy, uint64_t>> copies;
     for (int step = 0; step < 60; step++) {
         // The heap gives a large table's pages back when it is freed, and calloc relies on their being zero.
         if (step % 5 == 0) {
             model.assign((1 + chance() % 40) * mebibyte, step % 2 == 0 ? 3 : 0);
             ASSERT_EQ(make_table(*original, model.size(), model[0]), SGX_SUCCESS);
+            sum = model.size() * model[0];
         } else {
             const size_t first = chance() % (model.size() / 2), count = chance() % 8, gap = model.size() / 16;
             const auto value = static_cast<uint8_t>(chance() % 4);
             ASSERT_EQ(set_bytes(*original, first, count, gap, value), SGX_SUCCESS);
             for (size_t index = 0; index < count; index++)
-                model[first + index * gap] = value;
+                sum += value - std::exchange(model[first + index * gap], value);
         }
         if (step < 6 || chance() % 3 == 0)
             continue;
-        copies.emplace_back(+*original, std::accumulate(model.begin(), model.end(), uint64_t{0}));
+        copies.emplace_back(+*original, sum);
         if (copies.size() == 3) {
             EXPECT_EQ(value_of(sum_table, copies.front().first), copies.front().second) << step;
             copies.pop_front();
         }
     }
-    EXPECT_EQ(value_of(sum_table, *original), std::accumulate(model.begin(), model.end(), uint64_t{0}));
+    EXPECT_EQ(value_of(sum_table, *original), sum);
 }
 
 TEST_F(Snapshots, NeitherReadNorWriteAHeapThatHasNotChanged) {

@@ -26,7 +26,9 @@ class Complaints(Case):
         for archive in {archive.resolve() for archive in archives}:
             content = archive.read_bytes()
             for folder in HERE.parent.parent, SDK.parent:
-                self.assertFalse(f"{folder}/".encode() in content, f"{archive} names {folder}")
+                # A folder such as /src is also the end of other paths.
+                at_a_start = rb"(?<![\w.+-])" + re.escape(f"{folder}/".encode())
+                self.assertIsNone(re.search(at_a_start, content), f"{archive} names {folder}")
             # As __DATE__ gives it. OpenSSL's release date and musl's are spelled otherwise.
             self.assertIsNone(re.search(rb"\b[A-Z][a-z]{2} [ \d]\d 20\d\d\b", content), archive)
 

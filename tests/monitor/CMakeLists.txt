@@ -6,7 +6,7 @@ target_include_directories(sociable_tenant PRIVATE "${NSGX_SOURCE_DIR}")
 target_compile_definitions(sociable_tenant PRIVATE WITH_REGIONS)
 
 nsgx_test(monitor_test ENCLAVES tenant sociable_tenant SOURCES fixture.cpp service_test.cpp limits_test.cpp key_test.cpp
-    exhaustion_test.cpp soak_test.cpp)
+    cloning_test.cpp exhaustion_test.cpp soak_test.cpp)
 target_include_directories(monitor_test PRIVATE "${NSGX_SOURCE_DIR}")
 
 add_executable(tenant_app app.c)

@@ -30,6 +30,11 @@ sgx_status_t try_call(sgx_enclave_id_t enclave) {
     return status == SGX_SUCCESS && sum != 5 ? SGX_ERROR_MAC_MISMATCH : status;
 }
 
+uint64_t status_of(pid_t process, const std::string &field) {
+    const std::string status = test::read_file("/proc/" + std::to_string(process) + "/status");
+    return std::stoull(status.substr(status.find(field + ":") + field.size() + 1));
+}
+
 nsgx_level level_of(sgx_enclave_id_t enclave) {
     nsgx_enclave_info_t info{};
     EXPECT_EQ(nsgx_get_enclave_info(enclave, &info), SGX_SUCCESS);

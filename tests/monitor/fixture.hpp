@@ -19,6 +19,7 @@ using Command = std::vector<std::string>;
 using Blob = std::array<uint8_t, 1024>;
 
 constexpr uid_t service_user = 61001, alice = 61002, bob = 61003;
+constexpr size_t mebibyte = 1 << 20;
 
 inline std::function<void()> when_waiting;
 
@@ -33,6 +34,8 @@ Result value_of(sgx_status_t (*ecall)(sgx_enclave_id_t, Result *, Parameters...)
 
 sgx_status_t try_call(sgx_enclave_id_t enclave);
 nsgx_level level_of(sgx_enclave_id_t enclave);
+/// A number from /proc/PID/status.
+uint64_t status_of(pid_t process, const std::string &field);
 
 /// Runs the body in a child, as that user with no capability. Its failures are the test's.
 std::string as_user(uid_t user, const std::function<void()> &body);

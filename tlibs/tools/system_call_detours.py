@@ -15,6 +15,8 @@ from pathlib import Path
 from archive import Member
 
 JUMP_SIZE = 5
+# Added after a section's code, so that the jump fits in place of a last `syscall` and `ret`.
+PADDING = b"\xcc" * 2
 
 # Steps over the red zone and calls musl_thread.system_call (tlibs/libc/musl_private.h).
 CALL = bytes.fromhex("488d642480" "64ff142520000000" "488da42480000000")
@@ -27,7 +29,7 @@ MENTIONED_ADDRESS = re.compile(r"\b([0-9a-f]+) <")
 RELOCATION_TO_CODE = re.compile(r"R_X86_64_\w+\s+(\.text[\w.]*)\+0x([0-9a-f]+)")
 INDIRECT_JUMP = re.compile(r"\bjmpq? +\*")
 # These mean the same at any address, unless they are relative to RIP or have a relocation.
-MOVABLE = re.compile(r"(mov|lea|xor|or|and|add|sub|neg|not|test|cmp|sh[lr]|sar|push|pop|cl[tw]|cdq|cmov|set|ret)")
+MOVABLE = re.compile(r"(mov|lea|xor|or|and|add|sub|neg|not|test|cmp|sh[lr]|sar|push|pop|cl[tw]|cdq|cmov|set|ret|int3)")
 
 
 @dataclass
@@ -58,6 +60,7 @@ def read_code(listing: str, size: int) -> Code:
     lines = [(int(start, 16), text) for start, text in INSTRUCTION.findall(listing)]
     ends = [start for start, _ in lines[1:]] + [size]
     code = Code([Instruction(start, end, text) for (start, text), end in zip(lines, ends)])
+    code.instructions.append(Instruction(size, size + len(PADDING), "int3"))
     code.targets = {int(start, 16) for start in LABEL.findall(listing)}
     for _, text in lines:
         if "R_X86_64" not in text:
@@ -112,4 +115,4 @@ def add_detours(archive: Path, members: list[Member], objdump: str) -> None:
             code = read_code(text, section.size)
             # A function's cold part jumps back into it. The operand is the last four bytes of such a jump.
             code.targets.update(int(at, 16) + 4 for to, at in RELOCATION_TO_CODE.findall(listing) if to == name)
-            member.elf.replace_contents(section, with_detours(member.elf.contents(section), code))
+            member.elf.replace_contents(section, with_detours(member.elf.contents(section) + PADDING, code))
