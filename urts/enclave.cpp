@@ -103,6 +103,8 @@ Enclave::Enclave(const Enclave &original, Copy copy)
       prints_statistics_(original.prints_statistics_.load()) {
     take_up_cell();
     copy_slots(original);
+    // Once the cell has answered, it has mapped the pages in which a debugger sets its breakpoints.
+    prepare_slot(slots_.front());
     listing_ = std::make_unique<DebuggerListing>(name_, *original.listing_, *cell_);
 }
 

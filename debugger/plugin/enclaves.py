@@ -32,6 +32,25 @@ def debugged() -> list[Followed]:
     return [each for each in followed if each.app == app and not each.problem]
 
 
+def relatives_of(each: Followed) -> list[Followed]:
+    """A copy has the addresses of its original, so they share their symbols."""
+    others = (other for other in followed if other is not each and not other.problem)
+    return [other for other in others if (other.app, other.enclave.image) == (each.app, each.enclave.image)]
+
+
+def prefer(each: Followed) -> None:
+    """Among its relatives, this is now the one whose memory gdb sees."""
+    if relatives_of(each):
+        followed.insert(0, followed.pop(followed.index(each)))
+        shim.prefer_cell(each.enclave)
+
+
+def prefer_selected_thread() -> None:
+    for each in debugged():
+        if relatives_of(each) and gdb.selected_thread().ptid[1] in shim.threads_of(each.enclave):
+            prefer(each)
+
+
 def quoted(word: str) -> str:
     return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
@@ -81,14 +100,18 @@ def follow(each: Followed) -> None:
     if each.problem:
         gdb.write(f"sgx-gdb: cannot debug {each.enclave.name!r}: {each.problem}.\n", gdb.STDERR)
         return
-    each.symbol_file, each.was_mapped = symbol_file_of(each), os.path.lexists(mapping_of(each))
+    each.was_mapped = os.path.lexists(mapping_of(each))
+    if relatives := relatives_of(each):
+        each.symbol_file = relatives[0].symbol_file
+        return
+    each.symbol_file = symbol_file_of(each)
     command = f"add-symbol-file -o {each.enclave.image.start:#x} -- {quoted(each.symbol_file)}"
     gdb.execute(f"with confirm off -- {command}", to_string=True)
 
 
 def drop(each: Followed) -> None:
     followed.remove(each)
-    if each.symbol_file:
+    if each.symbol_file and not relatives_of(each):
         gdb.execute(f"with confirm off -- remove-symbol-file -a {each.enclave.entry.start:#x}", to_string=True)
         if os.path.dirname(each.symbol_file) == scratch.name:
             os.unlink(each.symbol_file)

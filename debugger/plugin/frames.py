@@ -14,7 +14,7 @@ from gdb.FrameDecorator import FrameDecorator  # type: ignore[import]
 from gdb.unwinder import Unwinder  # type: ignore[import]
 
 from . import shim
-from .enclaves import Followed, debugged
+from .enclaves import Followed, debugged, prefer, prefer_selected_thread
 from .records import Call, read_words
 from .shim import Registers
 
@@ -83,6 +83,7 @@ def enclave_side_of(each: Followed, call: Call) -> Registers | None:
     calls = each.enclave.calls_on(call.tcs_address)
     if call not in calls:
         return None
+    prefer(each)
     if call == calls[0]:
         return current_registers(each, call.tcs_address)
     inner_entry = each.entries.get(call.tcs_address, {}).get(calls[calls.index(call) - 1].number)
@@ -122,6 +123,9 @@ class Boundary(Unwinder):  # type: ignore[misc]
         super().__init__("enclave boundary")
 
     def __call__(self, frame: Any) -> Any:
+        # No event tells of a change of thread, but gdb unwinds anew after each.
+        if frame.level() == 0:
+            prefer_selected_thread()
         for each in debugged():
             rip, rsp = int(frame.read_register("rip")), int(frame.read_register("rsp"))
             try:

@@ -9,7 +9,9 @@ import gdb  # type: ignore[import]
 VERSION = 1
 PLAN_DEBUG, PLAN_SHARED, PLAN_DEVICE = 0x01, 0x02, 0x80
 TCS_RECORD_WORDS = 8
+PT_LOAD = 1
 PT_TLS = 7
+PF_X = 1
 
 
 def read_words(address: int, count: int) -> tuple[int, ...]:
@@ -41,6 +43,14 @@ class App(NamedTuple):
     bridge: int
 
 
+class Segment(NamedTuple):
+    kind: int
+    flags: int
+    address: int
+    size: int
+    alignment: int
+
+
 class Enclave(NamedTuple):
     app: App
     name: str
@@ -58,18 +68,27 @@ class Enclave(NamedTuple):
         words = read_words(self.tcs_records, self.tcs_count * TCS_RECORD_WORDS)
         return dict(zip(words[0::TCS_RECORD_WORDS], words[1::TCS_RECORD_WORDS]))
 
-    @property
-    def thread_local_size(self) -> int:
-        """How far below FS the variables begin, by the ELF file's program headers."""
+    def segments(self) -> Iterator[Segment]:
+        """The ELF file's program headers. A release enclave shows none."""
         if not self.file:
-            return 0
+            return
         memory = gdb.selected_inferior().read_memory
         table, entry_size, count = struct.unpack("<32xQ14xHH", memory(self.file.start, 58))
         for index in range(count):
-            kind, size, alignment = struct.unpack("<I36xQQ", memory(self.file.start + table + index * entry_size, 56))
-            if kind == PT_TLS:
-                return int(size + -size % max(alignment, 1))
-        return 0
+            yield Segment(*struct.unpack("<II8xQ16xQQ", memory(self.file.start + table + index * entry_size, 56)))
+
+    @property
+    def thread_local_size(self) -> int:
+        """How far below FS the variables begin."""
+        sizes = (each.size + -each.size % max(each.alignment, 1) for each in self.segments() if each.kind == PT_TLS)
+        return next(sizes, 0)
+
+    @property
+    def code(self) -> range:
+        for each in self.segments():
+            if each.kind == PT_LOAD and each.flags & PF_X:
+                return range(self.image.start + each.address, self.image.start + each.address + each.size)
+        return range(0)
 
     def calls_on(self, tcs_address: int) -> list[Call]:
         """The innermost first."""

@@ -24,7 +24,8 @@ def is_loaded() -> bool:
 
 
 def add_cell(app: int, enclave: Enclave) -> None:
-    ranges = (ctypes.c_uint64 * 4)(enclave.image.start, len(enclave.image), enclave.cell.start, len(enclave.cell))
+    bounds = [word for each in (enclave.image, enclave.cell, enclave.code) for word in (each.start, len(each))]
+    ranges = (ctypes.c_uint64 * len(bounds))(*bounds)
     is_isolated, thread_locals = not enclave.plan_flags & PLAN_SHARED, ctypes.c_uint64(enclave.thread_local_size)
     if error := library.nsgx_add_cell(app, enclave.process, is_isolated, ranges, thread_locals):
         raise OSError(error, os.strerror(error))
@@ -32,6 +33,10 @@ def add_cell(app: int, enclave: Enclave) -> None:
 
 def remove_cell(enclave: Enclave) -> None:
     library.nsgx_remove_cell(enclave.process)
+
+
+def prefer_cell(enclave: Enclave) -> None:
+    library.nsgx_prefer_cell(enclave.process)
 
 
 def introduce_threads() -> None:

@@ -26,8 +26,8 @@ __attribute__((constructor)) static void leave_environment(void) {
         unsetenv("LD_PRELOAD");
 }
 
-/* `ranges` are the enclave's and the cell's own. Returns 0 or an errno. */
-SHIM_EXPORT int nsgx_add_cell(pid_t app, pid_t process, bool is_isolated, const nsgx_range ranges[2],
+/* `ranges` are the enclave's, the cell's own and the enclave's code. Returns 0 or an errno. */
+SHIM_EXPORT int nsgx_add_cell(pid_t app, pid_t process, bool is_isolated, const nsgx_range ranges[3],
                               uint64_t thread_local_size) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/mem", process);
@@ -40,22 +40,38 @@ SHIM_EXPORT int nsgx_add_cell(pid_t app, pid_t process, bool is_isolated, const 
         close(memory);
         return ENOMEM;
     }
-    *cell = (shim_cell){shim_cells, app, process, memory, {ranges[0], ranges[1]}, thread_local_size, true};
+    *cell = (shim_cell){shim_cells,        app, process, memory, {ranges[0], ranges[1]}, ranges[2],
+                        thread_local_size, true};
+    shim_inherit_breakpoints(cell);
     shim_cells = cell;
     shim_note_cell(process);
     return 0;
 }
 
-/* Its threads stay until they end. */
-SHIM_EXPORT void nsgx_remove_cell(pid_t process) {
+static shim_cell *take_out(pid_t process) {
     for (shim_cell **link = &shim_cells; *link; link = &(*link)->next) {
         shim_cell *cell = *link;
         if (cell->process == process) {
             *link = cell->next;
-            close(cell->memory);
-            free(cell);
-            return;
+            return cell;
         }
+    }
+    return NULL;
+}
+
+/* Its threads stay until they end. */
+SHIM_EXPORT void nsgx_remove_cell(pid_t process) {
+    shim_cell *cell = take_out(process);
+    if (cell)
+        close(cell->memory);
+    free(cell);
+}
+
+SHIM_EXPORT void nsgx_prefer_cell(pid_t process) {
+    shim_cell *cell = take_out(process);
+    if (cell) {
+        cell->next = shim_cells;
+        shim_cells = cell;
     }
 }
 

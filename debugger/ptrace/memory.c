@@ -45,6 +45,32 @@ static bool is_memory_of(int file, pid_t app) {
            strcmp(strrchr(path, '/'), "/mem") == 0;
 }
 
+static bool copy_code(const shim_cell *from, const shim_cell *to) {
+    uint8_t wanted[NSGX_PAGE_SIZE], found[NSGX_PAGE_SIZE];
+    for (uint64_t done = 0; done < to->code.size; done += sizeof wanted) {
+        const uint64_t address = to->code.address + done;
+        const long size = (long)(to->code.size - done < sizeof wanted ? to->code.size - done : sizeof wanted);
+        if (syscall(__NR_pread64, from->memory, wanted, size, address) != size)
+            return false;
+        if (syscall(__NR_pread64, to->memory, found, size, address) == size &&
+            memcmp(wanted, found, size) != 0)
+            syscall(__NR_pwrite64, to->memory, wanted, size, address);
+    }
+    return true;
+}
+
+void shim_inherit_breakpoints(const shim_cell *cell) {
+    for (const shim_cell *other = shim_cells; other; other = other->next)
+        if (shim_are_relatives(cell, other) && copy_code(other, cell))
+            return;
+}
+
+static void write_to_relatives(const shim_cell *cell, uintptr_t buffer, size_t size, uint64_t address) {
+    for (const shim_cell *other = shim_cells; other; other = other->next)
+        if (shim_are_relatives(cell, other))
+            syscall(__NR_pwrite64, other->memory, buffer, size, address);
+}
+
 static ssize_t transfer(long call, int file, uintptr_t buffer, size_t size, uint64_t address) {
     for (const shim_cell *cell = gettid() == getpid() ? shim_cells : NULL; cell; cell = cell->next) {
         for (int index = 0; index < 2 && cell->memory >= 0; index++) {
@@ -53,6 +79,8 @@ static ssize_t transfer(long call, int file, uintptr_t buffer, size_t size, uint
                 continue;
             const ssize_t count =
                 syscall(call, cell->memory, buffer, size < end - offset ? size : end - offset, address);
+            if (call == __NR_pwrite64 && count > 0 && address - cell->code.address < cell->code.size)
+                write_to_relatives(cell, buffer, count, address);
             /* Once the cell has ended, the app's empty reservation takes what gdb does with its breakpoints.
              */
             if (count != 0)

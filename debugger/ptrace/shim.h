@@ -7,6 +7,9 @@
  *   waitpid         tells of each cell thread as a new thread of the app, and hides the traps of normal
  * running ptrace          completes both illusions
  *
+ * A copy has its original's addresses. Such relatives get the same breakpoints, and all else goes to the one
+ * that the plugin last preferred.
+ *
  * It has only gdb's own rights. gdb traces from one thread, and the plugin runs on that one too. */
 #pragma once
 
@@ -25,6 +28,7 @@ typedef struct shim_cell {
     pid_t process;
     int memory; /* its memory file, or -1 if it shares the app's */
     nsgx_range ranges[2];
+    nsgx_range code; /* of the enclave's file */
     uint64_t thread_local_size;
     bool has_unknown_threads;
 } shim_cell;
@@ -52,6 +56,11 @@ typedef struct shim_thread {
 
 extern shim_cell *shim_cells;
 
+static inline bool shim_are_relatives(const shim_cell *first, const shim_cell *second) {
+    return first != second && first->app == second->app &&
+           first->ranges[0].address == second->ranges[0].address;
+}
+
 /* Returns 0 or a negative errno, and a peeked word at `data`. */
 #define SHIM_PTRACE(request, id, address, data) NSGX_SYSTEM(__NR_ptrace, request, id, address, data)
 
@@ -60,6 +69,8 @@ pid_t shim_attach_next(pid_t app);
 
 /* memory.c. The thread pointer that libthread_db is told. */
 uint64_t shim_thread_pointer(pid_t id);
+/* Gives a copy its relatives' breakpoints, in place of those that its snapshot had. */
+void shim_inherit_breakpoints(const shim_cell *cell);
 
 /* threads.c */
 shim_thread *shim_thread_of(pid_t id);

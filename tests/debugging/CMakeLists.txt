@@ -3,6 +3,7 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 add_compile_options(-O0 -g2)
 nsgx_add_enclave(subject EDL subject.edl SOURCES enclave.c)
+nsgx_add_enclave(cloneable_subject EDL subject.edl SOURCES enclave.c CLONEABLE)
 add_executable(subject_app app.c)
 nsgx_link_enclave(subject_app subject)
 nsgx_add_program(subject_program SOURCES program.c DEBUG KEY "${PROJECT_SOURCE_DIR}/data/sealing/signing-key.pem")

@@ -1,6 +1,7 @@
 /* app SCENARIO [buffer | release]. Prints "done" if every result was right. */
 #include "subject_u.h"
 
+#include <nsgx_urts.h>
 #include <pthread.h>
 #include <sgx_urts.h>
 #include <stdio.h>
@@ -79,6 +80,21 @@ static void again(void) {
     SUCCEEDS(sgx_destroy_enclave(enclave));
     enclave = create();
     sum();
+}
+
+/* For a cloneable SUBJECT. The second copy is of the first one's snapshot, and outlives the original. */
+static void copies(void) {
+    const sgx_enclave_id_t original = enclave;
+    sum();
+    SUCCEEDS(nsgx_clone_enclave(original, &enclave));
+    sum();
+    sum();
+    SUCCEEDS(nsgx_clone_enclave(original, &other));
+    SUCCEEDS(sgx_destroy_enclave(original));
+    sum();
+    enclave = other;
+    sum();
+    nest();
 }
 
 static void forks(void) {
@@ -171,7 +187,7 @@ int main(int argc, char **argv) {
     } scenarios[] = {SCENARIO(sum),      SCENARIO(threads), SCENARIO(nest),       SCENARIO(pair),
                      SCENARIO(again),    SCENARIO(forks),   SCENARIO(traps),      SCENARIO(crashes),
                      SCENARIO(hang),     SCENARIO(overrun), SCENARIO(everything), SCENARIO(work),
-                     SCENARIO(allocate), SCENARIO(key)};
+                     SCENARIO(allocate), SCENARIO(key),     SCENARIO(copies)};
     size_t index = 0;
     while (argc > 1 && index < sizeof scenarios / sizeof *scenarios &&
            strcmp(scenarios[index].name, argv[1]) != 0)

@@ -72,6 +72,22 @@ class Gdb(Case):
             self.assertEqual(own_frames(waiting), stack + outermost, said)
             self.expect(said, f'"{scenario}"', *END)
 
+    def test_tells_copies_apart_and_gives_each_the_breakpoints_of_now(self) -> None:
+        self.environment["SUBJECT"] = str(BUILT / "cloneable_subject.signed.so")
+        self.environment["NSGX_MODE"] = "isolated"
+        go_on = ("continue", "print total")
+        said = self.session(
+            "copies",
+            *("break square", "run", "print total", *go_on, "set var total = 1000"),
+            *("delete", f"break {line('total')}", *go_on * 4),
+            *("delete", f"break {line('bottom')}", "continue", "echo ==\\n", "backtrace", "continue"),
+        )
+        totals = re.findall(r"^\$\d+ = (\d+)$", said, re.MULTILINE)
+        self.assertEqual(totals, ["0", "5", "1000", "1005", "1010", "5"], said)
+        stack = "descend=0 call_back=1 descend=1 call_back=2 descend=2 call_back=3 descend=3 nest main"
+        self.assertEqual(own_frames(said.partition("==\n")[2]), stack.split(), said)
+        self.expect(said, *END)
+
     def test_steps_over_creation_and_ocalls_and_into_enclaves_from_a_buffer(self) -> None:
         self.environment["TMPDIR"] = str(self.state)
         said = self.session(
