@@ -30,6 +30,8 @@ add_library(nsgx_host INTERFACE)
 target_link_libraries(nsgx_host INTERFACE nsgx_headers)
 target_compile_options(nsgx_host INTERFACE -fstack-protector-strong -fvisibility=hidden -ffunction-sections
     -fdata-sections)
+# Valgrind 3.19 gives up on any program that loads a file with Clang's DWARF 5.
+target_compile_options(nsgx_host INTERFACE $<$<CXX_COMPILER_ID:Clang>:-fdebug-default-version=4>)
 # The C library's checks need an optimiser, and would get in ASan's way. A packager's own level stands.
 if(NOT NSGX_SANITIZE AND NOT CMAKE_CXX_FLAGS MATCHES "_FORTIFY_SOURCE")
     target_compile_options(nsgx_host INTERFACE "$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE;-D_FORTIFY_SOURCE=2>")

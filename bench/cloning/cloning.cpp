@@ -4,6 +4,8 @@
 #include "frame.hpp"
 
 #include <nsgx_urts.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <thread>
@@ -42,16 +44,36 @@ void destroy(const std::vector<sgx_enclave_id_t> &enclaves) {
         require(sgx_destroy_enclave(enclave), "destruction");
 }
 
+/// Milliseconds until the child of a process with that much state has sent one byte of it.
+double time_fork() {
+    const std::vector<char> state(state_size(), 1);
+    int ends[2];
+    require(pipe(ends) == 0, "making a pipe");
+    pid_t child = 0;
+    char byte = 0;
+    const double seconds = bench::seconds_of([&] {
+        if ((child = fork()) == 0)
+            _exit(write(ends[1], &state.back(), 1) != 1);
+        require(child > 0 && read(ends[0], &byte, 1) == 1 && byte == 1, "forking");
+    });
+    waitpid(child, nullptr, 0);
+    close(ends[0]);
+    close(ends[1]);
+    return 1000 * seconds;
+}
+
 /// Each round has an original of its own, since only one copy is the first.
 void measure_first_copies() {
-    std::vector<double> warming, first, second;
+    std::vector<double> warming, forking, first, second;
     for (int round = 0; round < (bench::is_quick() ? 1 : 9); round++) {
         std::vector<sgx_enclave_id_t> enclaves(3);
         warming.push_back(1000 * bench::seconds_of([&] { enclaves[0] = make_original(); }));
         first.push_back(time_copy(enclaves[0], enclaves[1]));
         second.push_back(time_copy(enclaves[0], enclaves[2]));
         destroy(enclaves);
+        forking.push_back(time_fork());
     }
+    bench::row("the peer: fork of a process with as much", bench::median(forking), "ms");
     bench::row("creating it and writing that state instead", bench::median(warming), "ms");
     bench::row("the first, which takes the snapshot", bench::median(first), "ms", time_target);
     bench::row("the second, straight after it", bench::median(second), "ms", time_target);

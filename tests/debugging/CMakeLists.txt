@@ -1,7 +1,7 @@
 # Other people's tools on an app and its enclave: gdb, perf, the sanitizers and Valgrind.
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
-add_compile_options(-O0 -g2)
+add_compile_options(-O0 -g2 $<$<C_COMPILER_ID:Clang>:-gdwarf-4>)
 nsgx_add_enclave(subject EDL subject.edl SOURCES enclave.c)
 nsgx_add_enclave(cloneable_subject EDL subject.edl SOURCES enclave.c CLONEABLE)
 add_executable(subject_app app.c)

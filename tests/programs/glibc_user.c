@@ -39,5 +39,6 @@ void use_glibc(size_t size) {
 
     error(0, ENOENT, "number %d", 1);
     error_at_line(0, 0, "file", 2, "line");
-    dprintf(STDOUT_FILENO, "%zd\n", readlink("/tmp/nothing is here", text, size));
+    /* What GCC makes of readlink. Clang 14 leaves the check out. */
+    dprintf(STDOUT_FILENO, "%zd\n", __readlink_chk("/tmp/nothing is here", text, size, sizeof text));
 }
