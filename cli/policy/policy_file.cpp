@@ -45,6 +45,15 @@ std::string plain_path(const std::string &text) {
     return path;
 }
 
+/// Puts back the ./ and / that plain_path asks for, and takes off.
+std::string written_path(std::string path) {
+    if (path.starts_with('~') || path.starts_with('$') || path.starts_with(' '))
+        path.insert(0, "./");
+    if (path.ends_with('*') || path.ends_with(' '))
+        path += '/';
+    return path;
+}
+
 void read_address(ProgramRule &rule) {
     if (!rule.text.starts_with(unix_prefix)) {
         parse_address_rule(std::exchange(rule.text, ""), rule.head);
@@ -189,14 +198,17 @@ std::string describe_program_policy(ByteView compiled) {
     Json document{{"version", NSGX_POLICY_VERSION}};
     for (const auto &[name, bit] : switches)
         document[name] = (policy.settings & bit) != 0;
-    for (const auto &[head, text] : policy.rules) {
+    for (const auto &[head, stored] : policy.rules) {
+        const bool is_address = head.kind == NSGX_RULE_LISTEN || head.kind == NSGX_RULE_CONNECT;
+        const bool is_path = head.kind <= NSGX_RULE_ENCRYPTED || (is_address && !stored.starts_with('@'));
+        const std::string text = is_path ? written_path(stored) : stored;
         Json &setting = document[setting_of[head.kind]];
         if (head.kind == NSGX_RULE_PINNED)
             setting[text] = to_hex(head.sha256);
         else if (head.kind == NSGX_RULE_ENCRYPTED)
             setting.push_back(
                 {{"path", text}, {"key", head.flags & NSGX_RULE_ENCLAVE_KEY ? "enclave" : "signer"}});
-        else if (head.kind == NSGX_RULE_LISTEN || head.kind == NSGX_RULE_CONNECT)
+        else if (is_address)
             setting.push_back(head.flags & NSGX_RULE_UNIX ? std::string(unix_prefix) + text
                                                           : describe_address_rule(head));
         else
