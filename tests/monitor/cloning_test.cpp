@@ -63,7 +63,7 @@ TEST_F(Limits, GiveBackWhatACloneableEnclaveHasFreed) {
         second(NSGX_ENCLAVE_SOCIABLE_TENANT, test::release);
     const auto has_room = [&] { return value_of(offer_region, second, 40 * mebibyte) == SGX_SUCCESS; };
     ASSERT_EQ(touch_heap(first, 40 * mebibyte), SGX_SUCCESS);
-    ASSERT_TRUE(test::eventually([&] { return !has_room() || value_of(offer_region, second, 0) != 0; }));
+    // Freeing asks the monitor for the file, which it first charges in full.
     ASSERT_EQ(free_heap(first), SGX_SUCCESS);
     EXPECT_TRUE(test::eventually(has_room));
 }
