@@ -289,6 +289,10 @@ TEST_F(Service, ServesAppsInOtherNamespacesAtTheDefaultPath) {
         IsSubstring, "cannot reach the monitor service",
         test::run(in_pod({"sh", "-c", rebooted, "sh", "env", "-u", "NSGX_MONITOR", TENANT_APP, tenant}))
             .errors);
+
+    // Changing its user took away the signal that --kill-child relies on.
+    for (const pid_t inside : test::descendants(service->pid(), "nsgx-monitor"))
+        kill(inside, SIGKILL);
 }
 
 TEST_F(Service, IsRequiredOnRequest) {
