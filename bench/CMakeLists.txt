@@ -1,6 +1,6 @@
 # Each folder with a CMakeLists.txt is one benchmark: `./dev.sh bench NAME`.
 cmake_minimum_required(VERSION 3.22)
-project(NestedSGXBenchmarks C CXX)
+project(NestedSGXBenchmarks C CXX ASM)
 
 set(CMAKE_CXX_STANDARD 20)
 add_compile_options(-O2)

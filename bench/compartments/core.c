@@ -40,6 +40,11 @@ int load_records(size_t count) {
     return is_done;
 }
 
+int set_compiling(int compiles) {
+    store_set_compiling(compiles);
+    return gated_set_compiling(compiles) == SGX_SUCCESS;
+}
+
 static bool read_one(bool is_gated, uint64_t key, unsigned field) {
     struct record record;
     int is_found = 0;

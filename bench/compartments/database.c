@@ -6,6 +6,10 @@ void echo(const struct record *given, struct record *returned) {
     returned->fields[0].text[0] = given->fields[0].text[0];
 }
 
+void gated_set_compiling(int compiles) {
+    store_set_compiling(compiles);
+}
+
 int gated_insert(uint64_t key, const struct record *record) {
     return store_insert(key, record);
 }

@@ -6,6 +6,7 @@
 
 static sqlite3 *database;
 static sqlite3_stmt *inserting, *reading, *updating[FIELD_COUNT];
+static int is_compiling;
 
 static sqlite3_stmt *prepare(const char *sql) {
     sqlite3_stmt *statement = NULL;
@@ -25,6 +26,18 @@ __attribute__((constructor)) static void open_store(void) {
         updating[*digit - '0'] = prepare(sql);
 }
 
+void store_set_compiling(int compiles) {
+    is_compiling = compiles;
+}
+
+static sqlite3_stmt *take(sqlite3_stmt *kept) {
+    return is_compiling ? prepare(sqlite3_sql(kept)) : kept;
+}
+
+static void give_back(sqlite3_stmt *statement) {
+    (is_compiling ? sqlite3_finalize : sqlite3_reset)(statement);
+}
+
 static int step_with_key(sqlite3_stmt *statement, uint64_t key) {
     char name[20] = "user";
     for (char *letter = name + 4; letter < name + sizeof name; letter++, key >>= 4)
@@ -33,11 +46,12 @@ static int step_with_key(sqlite3_stmt *statement, uint64_t key) {
     return sqlite3_step(statement);
 }
 
-static int change(sqlite3_stmt *statement, uint64_t key, const struct field *fields, int count) {
+static int change(sqlite3_stmt *kept, uint64_t key, const struct field *fields, int count) {
+    sqlite3_stmt *statement = take(kept);
     for (int index = 0; index < count; index++)
         sqlite3_bind_text(statement, 2 + index, fields[index].text, sizeof *fields, SQLITE_TRANSIENT);
     const int is_done = step_with_key(statement, key) == SQLITE_DONE && sqlite3_changes(database) == 1;
-    sqlite3_reset(statement);
+    give_back(statement);
     return is_done;
 }
 
@@ -50,13 +64,14 @@ int store_update(uint64_t key, unsigned field, const struct field *value) {
 }
 
 int store_read(uint64_t key, struct record *record) {
-    int is_found = step_with_key(reading, key) == SQLITE_ROW;
+    sqlite3_stmt *statement = take(reading);
+    int is_found = step_with_key(statement, key) == SQLITE_ROW;
     for (int index = 0; is_found && index < FIELD_COUNT; index++) {
-        const void *text = sqlite3_column_text(reading, 1 + index);
-        is_found = sqlite3_column_bytes(reading, 1 + index) == sizeof(struct field);
+        const void *text = sqlite3_column_text(statement, 1 + index);
+        is_found = sqlite3_column_bytes(statement, 1 + index) == sizeof(struct field);
         if (is_found)
             memcpy(&record->fields[index], text, sizeof(struct field));
     }
-    sqlite3_reset(reading);
+    give_back(statement);
     return is_found;
 }

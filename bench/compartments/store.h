@@ -13,6 +13,9 @@ struct record {
     struct field fields[FIELD_COUNT];
 };
 
+/* Whether operations compile their SQL each time, or keep a statement. */
+void store_set_compiling(int compiles);
+
 /* Each returns whether it found, or changed, one row. */
 int store_insert(uint64_t key, const struct record *record);
 int store_read(uint64_t key, struct record *record);

@@ -1,6 +1,6 @@
 # Links into an enclave that declares compartments.
-add_library(nsgx_tcompartments STATIC core/gate.S core/calls.c core/leaves.c core/memory.c core/lifetime.c
-    core/report.c)
+add_library(nsgx_tcompartments STATIC core/gate.S core/calls.c core/keys.c core/leaves.c core/memory.c
+    core/lifetime.c core/report.c)
 
 # Takes the place of libsgx_trts in a compartment, and shares the parts of it that need only leaves.
 set(trts "${PROJECT_SOURCE_DIR}/trts")

@@ -77,6 +77,10 @@ extern uint32_t nsgx_gate_vector_state; /* XCR0 */
 /* calls.c: runs the constructors of a compartment that has just been loaded. */
 sgx_status_t compartments_start(compartment *self);
 
+/* keys.c */
+bool compartments_are_enforced(void);
+bool compartments_give_key(uint64_t start, uint64_t end, uint64_t key);
+
 /* leaves.c: serves the nsgx_leaf_request at that address, or stops the compartment. */
 uint64_t compartments_run_leaf(compartment *self, uint64_t address);
 

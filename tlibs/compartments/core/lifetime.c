@@ -3,9 +3,7 @@
 
 /* Before the enclave's own constructors, which may call gates. gate.S names it, so that it is linked. */
 __attribute__((constructor(101), visibility("hidden"))) void nsgx_start_compartments(void) {
-    /* A loader that adds the pages itself, or an older monitor, would run the enclave with none of the rules.
-     */
-    if (trts_leaf(NSGX_LEAF_CONFINES, 0, 0, 0) != NSGX_LEAF_OK)
+    if (!compartments_are_enforced())
         nsgx_abort("the enclave has compartments, which its loader or monitor does not enforce");
     if (nsgx_thread_limit() > COMPARTMENTS_MAX_THREADS)
         nsgx_abort("an enclave with compartments can have at most 1023 TCSs");

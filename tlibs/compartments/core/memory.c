@@ -29,10 +29,6 @@ static void protect(uint64_t start, uint64_t end, int permissions) {
     require(start == end || nsgx_protect_pages((void *)start, end - start, permissions));
 }
 
-static void give_key(uint64_t start, uint64_t end, uint64_t key) {
-    require(trts_leaf(NSGX_LEAF_SET_KEY, start, end - start, key) == NSGX_LEAF_OK);
-}
-
 /* The files need not be aligned. */
 static bool read_segment(const char *file, size_t index, Elf64_Phdr *segment) {
     Elf64_Ehdr header;
@@ -92,8 +88,8 @@ static void *allocate(size_t alignment, size_t size) {
 }
 
 void compartments_lay_out(void) {
-    give_key((uint64_t)nsgx_gate_permits, (uint64_t)(nsgx_gate_permits + COMPARTMENTS_MAX_THREADS),
-             PERMITS_KEY);
+    require(compartments_give_key((uint64_t)nsgx_gate_permits, (uint64_t)(nsgx_gate_permits + COMPARTMENTS_MAX_THREADS),
+             PERMITS_KEY));
     const size_t count = nsgx_compartment_layout.area_count;
     uint64_t total = 0;
     for (size_t area = 0; area < count; area++) {
@@ -137,7 +133,7 @@ void compartments_load(const compartment *self) {
     }
     for (uint64_t guard = self->stacks; guard < self->heap; guard += self->thread_size)
         protect(guard, guard + COMPARTMENTS_GUARD_SIZE, 0);
-    give_key(self->base, self->end, NSGX_FIRST_AREA_KEY + (self - compartments));
+    require(compartments_give_key(self->base, self->end, NSGX_FIRST_AREA_KEY + (self - compartments)));
 }
 
 const compartment *compartments_owner(uint64_t address) {
