@@ -1,5 +1,5 @@
-// What a gate costs, and what SQLite loses by being behind one. Where compartments cannot run, an enclave with
-// a stand-in for the keys gives an estimate, which is held to no target.
+// What a gate costs, and what SQLite loses by being behind one. Where compartments cannot run, an enclave
+// with a stand-in for the keys gives an estimate, which is held to no target.
 #include "compare.hpp"
 #include "gates_u.h"
 
@@ -40,7 +40,10 @@ void time_gates(const Subject &subject) {
     bench::heading(subject.has_keys ? "A round trip through a gate, over two WRPKRU"
                                     : "A round trip through a gate, over the two WRGSBASE that stand in");
     const auto time = [&](crossing kind, const char *name, std::optional<bench::Target> target) {
-        bench::compare({.name = name, .unit = "cycles", .target = subject.has_keys ? target : std::nullopt},
+        bench::compare({.name = name,
+                        .unit = "cycles",
+                        .seconds = 1,
+                        .target = subject.has_keys ? target : std::nullopt},
                        {{"floor", true}, {subject.side()}}, [&](const Side &side) {
                            if (side.is_baseline)
                                return switch_floor(subject.has_keys, scaled(5000));
@@ -72,7 +75,7 @@ void time_sqlite(const Subject &subject, bool compiles) {
                         .most_times = subject.has_keys ? std::optional(1.02) : std::nullopt},
                        {{"core", true}, {subject.side()}}, [&](const Side &side) {
                            double cycles = 0;
-                           require(time_operations(subject.enclave, &cycles, !side.is_baseline, scaled(2000),
+                           require(time_operations(subject.enclave, &cycles, !side.is_baseline, scaled(300),
                                                    mix.second, ++rounds[side.is_baseline]),
                                    mix.first);
                            require(cycles > 0, "a field did not hold what was written last");
@@ -89,7 +92,8 @@ Subject create_subject() {
         require(status, "creation");
         return {enclave, true};
     }
-    std::fputs("So the figures for compartments are estimates, from an enclave that isolates nothing.\n", stderr);
+    std::fputs("So the figures for compartments are estimates, from an enclave that isolates nothing.\n",
+               stderr);
     return {bench::create(NSGX_ENCLAVE_KEYLESS_GATES), false};
 }
 

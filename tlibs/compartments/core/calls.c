@@ -16,28 +16,19 @@
 _Static_assert(offsetof(compartment_passage, thread) == 44 && sizeof(compartment_permit) == 16, "see gate.S");
 _Static_assert(sizeof(trts_thread) <= NSGX_CROSSING_OFFSET && offsetof(nsgx_crossing, core_stack) == 0, "");
 
-/* Where a call's arguments go: from `top` down, and not below `floor`. */
-typedef struct frame {
-    uint64_t floor;
-    uint64_t top;
-} frame;
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-static uint64_t thread_pointer_of(const compartment *self, uint32_t thread) {
-    return self->stacks + (thread + 1UL) * self->thread_size - NSGX_PAGE_SIZE;
+static nsgx_crossing *crossing_of(const trts_thread *thread) {
+    return (nsgx_crossing *)((char *)thread + NSGX_CROSSING_OFFSET);
 }
 
-/* All of the declared stack lies below it. */
-static frame outermost_frame(const compartment *self, uint32_t thread) {
-    const uint64_t top = thread_pointer_of(self, thread) - self->tls_size;
-    return (frame){top - self->plan->stack_size, top};
+static compartment_frame nested_frame(const compartment *self, uint32_t thread) {
+    return (compartment_frame){self->stacks + thread * self->thread_size + COMPARTMENTS_GUARD_SIZE +
+                                   STACK_RESERVE,
+                               self->visits[thread].stack_pointer};
 }
 
-static frame nested_frame(const compartment *self, uint32_t thread) {
-    return (frame){self->stacks + thread * self->thread_size + COMPARTMENTS_GUARD_SIZE + STACK_RESERVE,
-                   self->visits[thread].stack_pointer};
-}
-
-static inline void *push(frame *room, size_t size) {
+static inline void *push(compartment_frame *room, size_t size) {
     const uint64_t address = (room->top - size) & ~(ARGUMENT_ALIGNMENT - 1);
     if (size > room->top || address < room->floor)
         return NULL;
@@ -72,44 +63,55 @@ static uint64_t serve_request(compartment *self, int64_t kind, uint64_t operand)
     return gate->relay(self, (void *)operand);
 }
 
-/* Enters, and serves the compartment's requests until it is done or stopped. */
-static inline sgx_status_t run(compartment *self, int64_t kind, const void *operand, frame room) {
+ALWAYS_INLINE void enter(const compartment *self, compartment_passage *passage) {
     const trts_thread *thread = trts_self();
-    nsgx_crossing *crossing = (nsgx_crossing *)((char *)thread + NSGX_CROSSING_OFFSET);
-    compartment_permit *permit = &nsgx_gate_permits[thread->index];
-    compartment_passage passage = {
-        kind,         (uint64_t)operand, room.top, self->entry, thread_pointer_of(self, thread->index),
-        self->rights, thread->index};
-    for (;;) {
-        /* Threads share the permits' cache lines. */
-        if (permit->rights != self->rights) {
-            *permit = (compartment_permit){(uint64_t)thread, self->rights};
-            crossing->exit = (uint64_t)nsgx_gate_exit;
-        }
-        nsgx_gate_enter(&passage);
-        if (__builtin_expect(crossing->has_fault, 0)) {
+    compartment_permit *permit = &nsgx_gate_permits[passage->thread];
+    /* Threads share the permits' cache lines. */
+    if (__builtin_expect(permit->rights != self->rights, 0)) {
+        *permit = (compartment_permit){(uint64_t)thread, self->rights};
+        crossing_of(thread)->exit = (uint64_t)nsgx_gate_exit;
+    }
+    nsgx_gate_enter(passage);
+}
+
+/* Serves the compartment's requests until it is done or stopped. */
+__attribute__((noinline)) static sgx_status_t attend(compartment *self, compartment_passage *passage,
+                                                     uint64_t top) {
+    nsgx_crossing *crossing = crossing_of(trts_self());
+    for (;; enter(self, passage)) {
+        if (crossing->has_fault) {
             crossing->has_fault = false;
             compartments_stop_for_fault(self, crossing);
         }
         if (compartment_is_stopped(self))
             return SGX_ERROR_ENCLAVE_CRASHED;
-        if (passage.kind == NSGX_COMPARTMENT_DONE)
+        if (passage->kind == NSGX_COMPARTMENT_DONE)
             return SGX_SUCCESS;
 
         /* On a stack of its own making, such as a coroutine's, it may make requests but not be entered again.
          */
-        self->visits[thread->index].stack_pointer =
-            passage.stack_pointer <= room.top ? passage.stack_pointer : 0;
-        passage.operand = serve_request(self, passage.kind, passage.operand);
-        passage.kind = NSGX_COMPARTMENT_RESUME;
+        self->visits[passage->thread].stack_pointer =
+            passage->stack_pointer <= top ? passage->stack_pointer : 0;
+        passage->operand = serve_request(self, passage->kind, passage->operand);
+        passage->kind = NSGX_COMPARTMENT_RESUME;
         if (compartment_is_stopped(self))
             return SGX_ERROR_ENCLAVE_CRASHED;
     }
 }
 
+ALWAYS_INLINE sgx_status_t run(compartment *self, int64_t kind, const void *operand, uint64_t top) {
+    const trts_thread *thread = trts_self();
+    compartment_passage passage = {
+        kind,         (uint64_t)operand, top, self->entry, self->visits[thread->index].thread_pointer,
+        self->rights, thread->index};
+    enter(self, &passage);
+    const bool is_done = passage.kind == NSGX_COMPARTMENT_DONE && !crossing_of(thread)->has_fault &&
+                         !compartment_is_stopped(self);
+    return __builtin_expect(is_done, 1) ? SGX_SUCCESS : attend(self, &passage, top);
+}
+
 sgx_status_t compartments_start(compartment *self) {
-    const uint32_t thread = nsgx_thread_index();
-    frame room = outermost_frame(self, thread);
+    compartment_frame room = self->visits[nsgx_thread_index()].outermost;
     nsgx_compartment_start *start = push(&room, sizeof *start);
     const nsgx_elrange *range = &trts_global_data.elrange;
     *start = (nsgx_compartment_start){
@@ -124,10 +126,15 @@ sgx_status_t compartments_start(compartment *self) {
     for (size_t area = 0; area < NSGX_MAX_AREAS; area++)
         start->areas[area] = compartments[area].base;
 
-    const sgx_status_t status = run(self, NSGX_COMPARTMENT_START, start, room);
+    const sgx_status_t status = run(self, NSGX_COMPARTMENT_START, start, room.top);
     if (status == SGX_SUCCESS)
         __atomic_store_n(&self->status, COMPARTMENT_RUNNING, __ATOMIC_SEQ_CST);
     return status;
+}
+
+/* Most buffers are bytes or one structure, and need no division. */
+static bool has_whole_elements(size_t size, size_t element_size) {
+    return element_size == 1 || element_size == size || size % element_size == 0;
 }
 
 static bool admit(const compartment *caller, nsgx_buffer_t *buffer) {
@@ -137,15 +144,14 @@ static bool admit(const compartment *caller, nsgx_buffer_t *buffer) {
     if (!record->original)
         return true;
     record->size = buffer->size;
-    return !(buffer->flags & NSGX_OVERFLOWED) &&
-           (buffer->element_size == 1 || record->size % buffer->element_size == 0) &&
+    return !(buffer->flags & NSGX_OVERFLOWED) && has_whole_elements(record->size, buffer->element_size) &&
            !((buffer->flags & NSGX_STRING) && record->size == 0) &&
            (!caller || compartments_can_access(caller, (uint64_t)record->original, record->size,
                                                buffer->flags & NSGX_OUT));
 }
 
 /* Without a frame, the copies are for the core and come from its heap. An empty buffer arrives as NULL. */
-static bool send(nsgx_buffer_t *buffers, size_t count, frame *room) {
+ALWAYS_INLINE bool send(nsgx_buffer_t *buffers, size_t count, compartment_frame *room) {
     for (nsgx_buffer_t *buffer = buffers; count > 0; buffer++, count--) {
         nsgx_copy_t *record = &buffer->copy;
         if (record->size != 0) {
@@ -166,14 +172,15 @@ static bool send(nsgx_buffer_t *buffers, size_t count, frame *room) {
 }
 
 /* A string keeps its own terminator. */
-static void bring_back(const nsgx_buffer_t *buffers, size_t count) {
+ALWAYS_INLINE void bring_back(const nsgx_buffer_t *buffers, size_t count) {
     for (const nsgx_buffer_t *buffer = buffers; count > 0; buffer++, count--)
         if ((buffer->flags & NSGX_OUT) && buffer->copy.size != 0)
             copy(buffer->copy.original, buffer->copy.address,
                  buffer->copy.size - (buffer->flags & NSGX_STRING ? buffer->element_size : 0));
 }
 
-static sgx_status_t call_core(const nsgx_gate_plan_t *gate, void *ms, nsgx_buffer_t *buffers, size_t count) {
+__attribute__((noinline)) static sgx_status_t call_core(const nsgx_gate_plan_t *gate, void *ms,
+                                                        nsgx_buffer_t *buffers, size_t count) {
     const bool is_sent = send(buffers, count, NULL);
     if (is_sent) {
         gate->bridge(ms);
@@ -184,14 +191,14 @@ static sgx_status_t call_core(const nsgx_gate_plan_t *gate, void *ms, nsgx_buffe
     return is_sent ? SGX_SUCCESS : SGX_ERROR_OUT_OF_MEMORY;
 }
 
-static inline sgx_status_t call_on(frame room, unsigned number, void *ms, nsgx_buffer_t *buffers,
-                                   size_t count) {
+ALWAYS_INLINE sgx_status_t call_on(compartment *callee, compartment_frame room, unsigned number, void *ms,
+                                   nsgx_buffer_t *buffers, size_t count) {
     const nsgx_gate_plan_t *gate = &nsgx_compartment_layout.gates[number];
-    void *given = count == 0 || send(buffers, count, &room) ? push(&room, gate->ms_size) : NULL;
+    void *given = send(buffers, count, &room) ? push(&room, gate->ms_size) : NULL;
     if (!given)
         return SGX_ERROR_OUT_OF_MEMORY;
     copy(given, ms, gate->ms_size);
-    const sgx_status_t status = run(&compartments[gate->owner], number, given, room);
+    const sgx_status_t status = run(callee, number, given, room.top);
     if (status == SGX_SUCCESS) {
         copy(ms, given, gate->result_size);
         bring_back(buffers, count);
@@ -210,7 +217,7 @@ sgx_status_t nsgx_cross(const compartment *caller, unsigned number, void *ms, ns
     if (gate->owner == NSGX_CORE)
         return call_core(gate, ms, buffers, count);
 
-    const compartment *callee = &compartments[gate->owner];
+    compartment *callee = &compartments[gate->owner];
     if (!callee->visits)
         return SGX_ERROR_INVALID_STATE;
     const uint32_t thread = trts_self()->index;
@@ -218,13 +225,14 @@ sgx_status_t nsgx_cross(const compartment *caller, unsigned number, void *ms, ns
     const uint32_t depth = visit->depth;
     if (depth == MAX_DEPTH)
         return SGX_ERROR_STACK_OVERRUN;
-    const frame room = depth == 0 ? outermost_frame(callee, thread) : nested_frame(callee, thread);
+    const compartment_frame room = depth == 0 ? visit->outermost : nested_frame(callee, thread);
 
     /* A restart finds this thread counted, or this thread finds the compartment stopped. */
     __atomic_exchange_n(&visit->depth, depth + 1, __ATOMIC_SEQ_CST);
     const uint32_t status = __atomic_load_n(&callee->status, __ATOMIC_SEQ_CST);
     const uint64_t outer_stack_pointer = visit->stack_pointer;
-    const sgx_status_t result = status == COMPARTMENT_RUNNING   ? call_on(room, number, ms, buffers, count)
+    const sgx_status_t result = status == COMPARTMENT_RUNNING
+                                    ? call_on(callee, room, number, ms, buffers, count)
                                 : status == COMPARTMENT_STOPPED ? SGX_ERROR_ENCLAVE_CRASHED
                                                                 : SGX_ERROR_INVALID_STATE;
     visit->stack_pointer = outer_stack_pointer;

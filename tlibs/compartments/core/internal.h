@@ -22,10 +22,20 @@ enum compartment_status {
     COMPARTMENT_STOPPED
 };
 
+/* Where a call's arguments go: from `top` down, and not below `floor`. */
+typedef struct compartment_frame {
+    uint64_t floor;
+    uint64_t top;
+} compartment_frame;
+
 /* One thread's calls in one compartment. */
 typedef struct compartment_visit {
     _Alignas(64) uint32_t depth;
     uint64_t stack_pointer; /* where its innermost request left off */
+
+    /* Fixed, and worked out beforehand because a gate hides no latency. */
+    uint64_t thread_pointer;
+    compartment_frame outermost; /* all of the declared stack lies below it */
 } compartment_visit;
 
 /* A compartment's memory is this, all under one key. A region is only a heap.

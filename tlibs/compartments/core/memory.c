@@ -87,9 +87,20 @@ static void *allocate(size_t alignment, size_t size) {
     return memory;
 }
 
+static compartment_visit *make_visits(const compartment *self) {
+    compartment_visit *visits = allocate(_Alignof(compartment_visit), nsgx_thread_limit() * sizeof *visits);
+    for (uint64_t thread = 0; thread < nsgx_thread_limit(); thread++) {
+        const uint64_t thread_pointer = self->stacks + (thread + 1) * self->thread_size - NSGX_PAGE_SIZE;
+        const uint64_t top = thread_pointer - self->tls_size;
+        visits[thread] = (compartment_visit){.thread_pointer = thread_pointer,
+                                             .outermost = {top - self->plan->stack_size, top}};
+    }
+    return visits;
+}
+
 void compartments_lay_out(void) {
-    require(compartments_give_key((uint64_t)nsgx_gate_permits, (uint64_t)(nsgx_gate_permits + COMPARTMENTS_MAX_THREADS),
-             PERMITS_KEY));
+    require(compartments_give_key((uint64_t)nsgx_gate_permits,
+                                  (uint64_t)(nsgx_gate_permits + COMPARTMENTS_MAX_THREADS), PERMITS_KEY));
     const size_t count = nsgx_compartment_layout.area_count;
     uint64_t total = 0;
     for (size_t area = 0; area < count; area++) {
@@ -106,9 +117,8 @@ void compartments_lay_out(void) {
         self->entry += base;
         self->end += base;
         base = self->end;
-        const size_t size = nsgx_thread_limit() * sizeof *self->visits;
         if (self->plan->file)
-            self->visits = memset(allocate(_Alignof(compartment_visit), size), 0, size);
+            self->visits = make_visits(self);
     }
 }
 
