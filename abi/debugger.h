@@ -1,9 +1,10 @@
 /* What libsgx_urts and a cell tell sgx-gdb. debugger/plugin/records.py reads these structures, which are
- * therefore made of 64-bit words only. They lie in the app's memory and give nobody any access: whether a
+ * therefore made of 64-bit words only. Most lie in the app's memory. They give nobody any access: whether a
  * cell can be traced is for the kernel to say. */
 #ifndef NSGX_ABI_DEBUGGER_H
 #define NSGX_ABI_DEBUGGER_H
 
+#include "abi/compartments.h"
 #include "abi/mailbox.h"
 
 #define NSGX_DEBUGGER_VERSION 1
@@ -47,6 +48,30 @@ typedef struct nsgx_debugged_app {
     const void *marker; /* the return address that the frame of nsgx_call_marked has */
     const void *bridge; /* see urts/debugger_frames.S */
 } nsgx_debugged_app;
+
+/* A compartment's request that the core is serving, on the core's stack. */
+typedef struct nsgx_debugged_request {
+    uint64_t stack_pointer; /* the compartment's */
+    uint64_t top;           /* where that was as the core entered it */
+    uint64_t unused;
+    uint64_t frame; /* as in nsgx_debugged_call */
+} nsgx_debugged_request;
+
+typedef struct nsgx_debugged_compartment {
+    uint64_t load_count; /* 0 for a region, and until it has started */
+    const char *name;
+    const char *file;
+    nsgx_range memory;
+    uint64_t thread_local_size;
+} nsgx_debugged_compartment;
+
+/* In the core of an enclave, as nsgx_compartments_state. The function nsgx_compartments_notice(state, report)
+ * does nothing. It is called with no report after each load, and with one when a request finds its
+ * compartment stopped. */
+typedef struct nsgx_debugged_compartments {
+    const void *marker; /* of the core's nsgx_call_marked */
+    nsgx_debugged_compartment areas[NSGX_MAX_AREAS];
+} nsgx_debugged_compartments;
 
 /* A thread of a debug enclave that crashes sends itself CELL_INTERRUPT_SIGNAL, which it then ignores, with
  * this in R10 and its nsgx_crash in R8. */

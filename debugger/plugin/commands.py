@@ -17,7 +17,7 @@ class Enclave(gdb.Command):  # type: ignore[misc]
 
 
 class List(gdb.Command):  # type: ignore[misc]
-    """List the app's enclaves, with their addresses and processes."""
+    """List the app's enclaves, with their addresses, processes and compartments."""
 
     def __init__(self) -> None:
         super().__init__("enclave list", gdb.COMMAND_STATUS)
@@ -28,6 +28,9 @@ class List(gdb.Command):  # type: ignore[misc]
             image = each.enclave.image
             state = each.problem or f"process {each.enclave.process}"
             gdb.write(f"{image.start:#x}-{image.stop:#x} {each.enclave.name!r}: {state}\n")
+            for loaded in each.compartments.loaded.values() if each.compartments else ():
+                memory = loaded.record.memory
+                gdb.write(f"  {memory.start:#x}-{memory.stop:#x} compartment {loaded.record.name}\n")
         if not enclaves.followed:
             gdb.write("No enclaves.\n")
 
@@ -94,4 +97,5 @@ def install() -> None:
     gdb.events.stop.connect(lambda event: enclaves.name_threads())
     gdb.events.new_objfile.connect(on_new_objfile)
     # By a command, since that can hush gdb's complaint that the function is not loaded yet.
-    gdb.execute("python sys.modules['nsgx_gdb.enclaves'].Notice()", to_string=True)
+    for notice in ("Notice", "CompartmentNotice"):
+        gdb.execute(f"python sys.modules['nsgx_gdb.enclaves'].{notice}()", to_string=True)

@@ -1,12 +1,12 @@
 """Follows an app's enclaves as they come and go, with their cells and symbols."""
 
 import os
-import tempfile
 from dataclasses import dataclass, field
 
 import gdb  # type: ignore[import]
 
-from . import records, shim
+from . import records, shim, symbols
+from .compartments import Compartments
 
 
 @dataclass
@@ -17,13 +17,12 @@ class Followed:
     problem: str = ""
     symbol_file: str = ""
     was_mapped: bool = False
+    compartments: Compartments | None = None
     # For frames.py. By TCS and then by call number: the stack pointer with which that call entered.
     entries: dict[int, dict[int, int]] = field(default_factory=dict)
 
 
 followed: list[Followed] = []
-# Removed when gdb ends.
-scratch = tempfile.TemporaryDirectory(prefix="sgx-gdb-")
 
 
 def debugged() -> list[Followed]:
@@ -51,10 +50,6 @@ def prefer_selected_thread() -> None:
             prefer(each)
 
 
-def quoted(word: str) -> str:
-    return '"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
 def mapping_of(each: Followed) -> str:
     """A link to the signed file, for as long as the app has it mapped."""
     file = each.enclave.file
@@ -63,17 +58,13 @@ def mapping_of(each: Followed) -> str:
 
 def symbol_file_of(each: Followed) -> str:
     """The signed file, or a copy if it came from a buffer, is gone, or has a name that no command can hold."""
-    file = each.enclave.file
     try:
         path = os.readlink(mapping_of(each))
     except OSError:
         path = ""
     if path.isprintable() and os.path.isfile(path):
         return path
-    path = os.path.join(scratch.name, f"enclave-{each.enclave.process}.so")
-    with open(path, "wb") as copy:
-        copy.write(gdb.selected_inferior().read_memory(file.start, len(file)))
-    return path
+    return symbols.copy_of(f"enclave-{each.enclave.process}.so", each.enclave.file)
 
 
 def take_cell(each: Followed) -> str:
@@ -105,16 +96,16 @@ def follow(each: Followed) -> None:
         each.symbol_file = relatives[0].symbol_file
         return
     each.symbol_file = symbol_file_of(each)
-    command = f"add-symbol-file -o {each.enclave.image.start:#x} -- {quoted(each.symbol_file)}"
-    gdb.execute(f"with confirm off -- {command}", to_string=True)
+    symbols.add(each.symbol_file, each.enclave.image.start)
+    each.compartments = Compartments.of(each.enclave, os.path.dirname(each.symbol_file))
 
 
 def drop(each: Followed) -> None:
     followed.remove(each)
+    if each.compartments:
+        each.compartments.drop()
     if each.symbol_file and not relatives_of(each):
-        gdb.execute(f"with confirm off -- remove-symbol-file -a {each.enclave.entry.start:#x}", to_string=True)
-        if os.path.dirname(each.symbol_file) == scratch.name:
-            os.unlink(each.symbol_file)
+        symbols.remove(each.symbol_file, each.enclave.entry.start)
     shim.remove_cell(each.enclave)
 
 
@@ -156,3 +147,18 @@ class Notice(gdb.Breakpoint):  # type: ignore[misc]
     def stop(self) -> bool:
         refresh(int(gdb.newest_frame().read_register("rdi")))
         return False
+
+
+class CompartmentNotice(gdb.Breakpoint):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("nsgx_compartments_notice", internal=True)
+        self.silent = True
+
+    def stop(self) -> bool:
+        state, report = (int(gdb.newest_frame().read_register(name)) for name in ("rdi", "rsi"))
+        for each in debugged():
+            if each.compartments and each.compartments.state == state:
+                each.compartments.refresh()
+        if report:
+            gdb.write(f"sgx-gdb: {records.read_text(report)}. Type `backtrace` to see where.\n")
+        return bool(report)

@@ -5,6 +5,11 @@ From the innermost frame outwards, a backtrace changes stacks in three places:
     the cell's code        -> the enclave code that called it or trapped
     enclave_entry          -> nsgx_call_marked again, for that ECALL, and so to its callers
     nsgx_call_marked       -> where the enclave is, or where it made the OCALL that is being served
+
+Compartments have stacks of their own, and add two:
+
+    a compartment's entry         -> the core that called it
+    the core's nsgx_call_marked   -> the compartment whose request it is serving
 """
 
 from typing import Any, Iterable, Iterator, NamedTuple
@@ -14,6 +19,7 @@ from gdb.FrameDecorator import FrameDecorator  # type: ignore[import]
 from gdb.unwinder import Unwinder  # type: ignore[import]
 
 from . import shim
+from .compartments import Compartments
 from .enclaves import Followed, debugged, prefer, prefer_selected_thread
 from .records import Call, read_words
 from .shim import Registers
@@ -102,6 +108,21 @@ def app_side_of(each: Followed, rsp: int) -> Registers | None:
     return None
 
 
+def across_gate(compartments: Compartments, rip: int, rsp: int) -> Registers | None:
+    """Unwinding meets a request before the entry of the compartment that made it."""
+    if rip == compartments.marker:
+        stack_pointer, top, _, frame = read_words(read_words(rsp, 1)[0], 4)
+        compartments.requests[top] = frame
+        return pushed_at(stack_pointer + 8)
+    if not compartments.is_entry(rip):
+        return None
+    if gate_frame := compartments.gate_frame(rsp):
+        return pushed_at(gate_frame)
+    if marked := compartments.requests.get(rsp):
+        return dict(pushed_at(marked), rip=compartments.marker + 1, rsp=marked - 8)
+    return None
+
+
 def other_side(each: Followed, rip: int, rsp: int) -> Registers | None:
     enclave = each.enclave
     if rip in enclave.cell:
@@ -111,7 +132,7 @@ def other_side(each: Followed, rip: int, rsp: int) -> Registers | None:
     if rip == enclave.app.marker:
         call = Call.at(read_words(rsp, 1)[0])
         return enclave_side_of(each, call) if call.tcs_address in enclave.image else None
-    return None
+    return across_gate(each.compartments, rip, rsp) if each.compartments else None
 
 
 def word(number: int) -> gdb.Value:
@@ -141,6 +162,11 @@ class Boundary(Unwinder):  # type: ignore[misc]
                     unwound.add_saved_register(name, word(value))
                 return unwound
         return None
+
+
+def is_gate(frame: gdb.Frame | None) -> bool:
+    compartments = [each.compartments for each in debugged() if each.compartments]
+    return frame is not None and any(frame.pc() == each.marker or each.is_entry(frame.pc()) for each in compartments)
 
 
 class Labelled(FrameDecorator):  # type: ignore[misc]
@@ -176,7 +202,7 @@ class Labels:
         for frame in frames:
             rip = frame.inferior_frame().pc()
             if any(rip == enclave.app.bridge for enclave in enclaves):
-                yield Labelled(frame, "<enclave boundary>")
+                yield Labelled(frame, "<gate>" if is_gate(frame.inferior_frame().newer()) else "<enclave boundary>")
             elif any(rip in enclave.cell for enclave in enclaves):
                 yield Labelled(frame, "<cell>")
             else:

@@ -8,7 +8,7 @@ import shlex
 
 import gdb  # type: ignore[import]
 
-from .enclaves import quoted
+from .symbols import quoted
 
 # gdb runs the wrapper with the launcher and the user's arguments after it.
 WRAPPER = 'program=$1 launcher=$2; shift 2; exec "$launcher" "$program" "$program" "$@"'

@@ -1,4 +1,4 @@
-"""Reads what libsgx_urts keeps for a debugger. abi/debugger.h defines it."""
+"""Reads what libsgx_urts and the core of compartments keep for a debugger. abi/debugger.h defines it."""
 
 import os
 import struct
@@ -6,12 +6,14 @@ from typing import Iterator, NamedTuple
 
 import gdb  # type: ignore[import]
 
+from . import elf
+
 VERSION = 1
 PLAN_DEBUG, PLAN_SHARED, PLAN_DEVICE = 0x01, 0x02, 0x80
 TCS_RECORD_WORDS = 8
-PT_LOAD = 1
-PT_TLS = 7
-PF_X = 1
+MAX_AREAS = 14
+COMPARTMENT_WORDS = 6
+COMPARTMENTS_WORDS = 1 + MAX_AREAS * COMPARTMENT_WORDS
 
 
 def read_words(address: int, count: int) -> tuple[int, ...]:
@@ -43,12 +45,23 @@ class App(NamedTuple):
     bridge: int
 
 
-class Segment(NamedTuple):
-    kind: int
-    flags: int
-    address: int
-    size: int
-    alignment: int
+def file_at(address: int) -> elf.File:
+    return elf.File(lambda offset, size: bytes(gdb.selected_inferior().read_memory(address + offset, size)))
+
+
+class Compartment(NamedTuple):
+    load_count: int
+    name: str
+    file: int
+    memory: range
+
+
+def compartments_in(words: tuple[int, ...]) -> Iterator[Compartment]:
+    """Of an nsgx_debugged_compartments."""
+    for index in range(1, len(words), COMPARTMENT_WORDS):
+        load_count, name, file, start, size = words[index : index + 5]
+        if load_count:
+            yield Compartment(load_count, read_text(name), file, range(start, start + size))
 
 
 class Enclave(NamedTuple):
@@ -68,25 +81,19 @@ class Enclave(NamedTuple):
         words = read_words(self.tcs_records, self.tcs_count * TCS_RECORD_WORDS)
         return dict(zip(words[0::TCS_RECORD_WORDS], words[1::TCS_RECORD_WORDS]))
 
-    def segments(self) -> Iterator[Segment]:
-        """The ELF file's program headers. A release enclave shows none."""
-        if not self.file:
-            return
-        memory = gdb.selected_inferior().read_memory
-        table, entry_size, count = struct.unpack("<32xQ14xHH", memory(self.file.start, 58))
-        for index in range(count):
-            yield Segment(*struct.unpack("<II8xQ16xQQ", memory(self.file.start + table + index * entry_size, 56)))
+    def segments(self, kind: int) -> list[elf.Segment]:
+        """A release enclave shows none."""
+        return [each for each in file_at(self.file.start).segments() if each.kind == kind] if self.file else []
 
     @property
     def thread_local_size(self) -> int:
         """How far below FS the variables begin."""
-        sizes = (each.size + -each.size % max(each.alignment, 1) for each in self.segments() if each.kind == PT_TLS)
-        return next(sizes, 0)
+        return next((each.size + -each.size % max(each.alignment, 1) for each in self.segments(elf.PT_TLS)), 0)
 
     @property
     def code(self) -> range:
-        for each in self.segments():
-            if each.kind == PT_LOAD and each.flags & PF_X:
+        for each in self.segments(elf.PT_LOAD):
+            if each.flags & elf.PF_X:
                 return range(self.image.start + each.address, self.image.start + each.address + each.size)
         return range(0)
 

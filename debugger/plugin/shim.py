@@ -39,6 +39,10 @@ def prefer_cell(enclave: Enclave) -> None:
     library.nsgx_prefer_cell(enclave.process)
 
 
+def set_compartments(enclave: Enclave, state: tuple[int, ...]) -> None:
+    library.nsgx_set_compartments(enclave.process, (ctypes.c_uint64 * len(state))(*state))
+
+
 def introduce_threads() -> None:
     library.nsgx_fake_next_step(True)
     try:

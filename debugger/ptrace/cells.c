@@ -40,12 +40,31 @@ SHIM_EXPORT int nsgx_add_cell(pid_t app, pid_t process, bool is_isolated, const 
         close(memory);
         return ENOMEM;
     }
-    *cell = (shim_cell){shim_cells,        app, process, memory, {ranges[0], ranges[1]}, ranges[2],
-                        thread_local_size, true};
+    *cell = (shim_cell){.next = shim_cells,
+                        .app = app,
+                        .process = process,
+                        .memory = memory,
+                        .ranges = {ranges[0], ranges[1]},
+                        .code = ranges[2],
+                        .thread_local_size = thread_local_size,
+                        .has_unknown_threads = true};
     shim_inherit_breakpoints(cell);
     shim_cells = cell;
     shim_note_cell(process);
     return 0;
+}
+
+shim_cell *shim_cell_of(pid_t process) {
+    shim_cell *cell = shim_cells;
+    while (cell && cell->process != process)
+        cell = cell->next;
+    return cell;
+}
+
+SHIM_EXPORT void nsgx_set_compartments(pid_t process, const nsgx_debugged_compartments *state) {
+    shim_cell *cell = shim_cell_of(process);
+    if (cell)
+        cell->compartments = *state;
 }
 
 static shim_cell *take_out(pid_t process) {

@@ -17,14 +17,23 @@ uint64_t shim_thread_pointer(pid_t id) {
     return BLOCKS + id * BLOCK_SIZE;
 }
 
+static uint64_t thread_local_size(const shim_cell *cell, uint64_t thread_pointer) {
+    for (size_t area = 0; area < NSGX_MAX_AREAS; area++) {
+        const nsgx_debugged_compartment *each = &cell->compartments.areas[area];
+        if (thread_pointer - each->memory.address < each->memory.size)
+            return each->thread_local_size;
+    }
+    return cell->thread_local_size;
+}
+
 /* All zero but for its vector of modules' variables. gdb looks for those of an added file in module 1. */
 static ssize_t read_thread_block(uint8_t *buffer, size_t size, uint64_t address) {
     const pid_t id = (pid_t)((address - BLOCKS) / BLOCK_SIZE);
     uint64_t variables = 0;
     SHIM_PTRACE(PTRACE_PEEKUSER, id, offsetof(struct user_regs_struct, fs_base), &variables);
-    for (const shim_cell *cell = shim_cells; cell; cell = cell->next)
-        if (cell->process == shim_thread_of(id)->process)
-            variables -= cell->thread_local_size;
+    const shim_cell *cell = shim_cell_of(shim_thread_of(id)->process);
+    if (cell)
+        variables -= thread_local_size(cell, variables);
 
     const uint64_t self = shim_thread_pointer(id), vector = self + 32, newest_generation = INT64_MAX;
     const uint64_t block[] = {self, vector, self, 0, newest_generation, 0, variables};

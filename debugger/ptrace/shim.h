@@ -13,7 +13,7 @@
  * It has only gdb's own rights. gdb traces from one thread, and the plugin runs on that one too. */
 #pragma once
 
-#include "abi/mailbox.h"
+#include "abi/debugger.h"
 #include "abi/system.h"
 
 #include <sys/ptrace.h>
@@ -31,6 +31,7 @@ typedef struct shim_cell {
     nsgx_range code; /* of the enclave's file */
     uint64_t thread_local_size;
     bool has_unknown_threads;
+    nsgx_debugged_compartments compartments; /* all zero if it has none */
 } shim_cell;
 
 /* Of an app or a cell. */
@@ -64,7 +65,9 @@ static inline bool shim_are_relatives(const shim_cell *first, const shim_cell *s
 /* Returns 0 or a negative errno, and a peeked word at `data`. */
 #define SHIM_PTRACE(request, id, address, data) NSGX_SYSTEM(__NR_ptrace, request, id, address, data)
 
-/* cells.c. Attaches to one more thread of that app's cells, and returns it, stopped; else 0. */
+/* cells.c. The cell that is that process, or NULL. */
+shim_cell *shim_cell_of(pid_t process);
+/* Attaches to one more thread of that app's cells, and returns it, stopped; else 0. */
 pid_t shim_attach_next(pid_t app);
 
 /* memory.c. The thread pointer that libthread_db is told. */

@@ -65,6 +65,15 @@ static bool is_retried(const siginfo_t *cause) {
            ((cause->si_signo == SIGSEGV || cause->si_signo == SIGBUS) && cause->si_code != SI_KERNEL);
 }
 
+/* No fault there is handled: each stops the compartment. */
+static bool is_fault_of_compartment(const shim_thread *thread, const siginfo_t *cause, uint64_t thread_data) {
+    const shim_cell *cell = shim_cell_of(thread->process);
+    nsgx_crossing crossing;
+    return cell && cell->compartments.marker && cause->si_code > 0 &&
+           read_memory(thread, thread_data + NSGX_CROSSING_OFFSET, &crossing, sizeof crossing) &&
+           crossing.core_stack != 0;
+}
+
 static bool admit_trap(shim_thread *thread, struct user_regs_struct *registers, const siginfo_t *cause) {
     /* A step over `syscall` is also reported as the call ends, by when its SIGSYS has started the handler. */
     const bool is_early = thread->steps_over_call && cause->si_code == TRAP_BRKPT;
@@ -97,6 +106,8 @@ bool shim_admit_stop(shim_thread *thread, int *status) {
         return true;
     if (number == SIGTRAP)
         return admit_trap(thread, &registers, &cause);
+    if (is_fault_of_compartment(thread, &cause, registers.gs_base))
+        return true;
     if (number == CELL_INTERRUPT_SIGNAL && registers.r10 == NSGX_DEBUGGER_CRASH &&
         read_memory(thread, registers.r8, &thread->crash, sizeof thread->crash)) {
         *status = W_STOPCODE(show_crash(thread, &registers));

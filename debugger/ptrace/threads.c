@@ -38,8 +38,7 @@ shim_thread *shim_thread_of(pid_t id) {
     if (!thread)
         abort(); /* as gdb does */
     *thread = (shim_thread){.next = threads, .id = id, .process = process_of(id)};
-    for (const shim_cell *cell = shim_cells; cell; cell = cell->next)
-        thread->is_of_cell |= cell->process == thread->process;
+    thread->is_of_cell = shim_cell_of(thread->process) != NULL;
     return threads = thread;
 }
 

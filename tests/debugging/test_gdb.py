@@ -3,9 +3,9 @@
 import os
 import re
 import shutil
-import subprocess
 
-from harness import BUILT, PATIENCE, SDK, Case, Word, pipe
+from gdb_case import GdbCase
+from harness import BUILT, SDK, pipe
 from subject import APP, PROGRAM, line
 
 END = ("done\n", "exited normally")
@@ -18,32 +18,9 @@ def own_frames(backtrace: str) -> list[str]:
     return [name + "".join(re.findall(r"depth(=\d)", arguments)) for name, arguments in frames if name in OWN_FUNCTIONS]
 
 
-class Gdb(Case):
-    def debug(self, target: list[Word], *commands: str, user: tuple[Word, ...] = ()) -> str:
-        words = [word for command in commands for word in ("-ex", command)]
-        outcome = subprocess.run(
-            [*user, "sgx-gdb", "-nx", "-batch", "-iex", "set debug-file-directory", *words, *target],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            cwd=self.folder,
-            env=self.environment,
-            timeout=PATIENCE,
-        )
-        said = outcome.stdout.decode()
-        self.assertEqual(outcome.returncode, 0, said)
-        self.assertNotRegex(said, "Python Exception|Traceback|corrupt stack|internal-error|Error in", said)
-        return said
-
+class Gdb(GdbCase):
     def session(self, scenario: str, *commands: str) -> str:
         return self.debug(["--args", APP, *scenario.split()], *commands)
-
-    def expect(self, said: str, *parts: str) -> None:
-        """In that order."""
-        rest = said
-        for part in parts:
-            self.assertTrue(part in rest, f"no {part!r} in its place in:\n{said}")
-            rest = rest[rest.index(part) + len(part) :]
 
     def test_breaks_by_name_before_loading_then_steps_watches_and_runs_again(self) -> None:
         said = self.session(
@@ -122,9 +99,7 @@ class Gdb(Case):
     def test_attaches_to_a_sleeping_enclave_and_lets_it_go(self) -> None:
         app = self.start(APP, "hang")
         self.assertEqual(pipe(app.stdout).readline(), b"waiting\n")
-        probe = self.attempt("gdb", "-nx", "-batch", "-readnever", "-p", str(app.pid))
-        if b"not permitted" in probe.stderr:
-            self.skipTest("this user may attach only to descendants")
+        self.require_right_to_attach(app.pid)
         for target, commands in (["-p", str(app.pid)], []), ([], [f"attach {app.pid}"]):
             said = self.debug([*target], *commands, "backtrace", "info threads")
             self.assertEqual(own_frames(said), ["wait_for_ever", "hang", "main"], said)

@@ -1,6 +1,6 @@
 # Links into an enclave that declares compartments.
-add_library(nsgx_tcompartments STATIC core/gate.S core/calls.c core/keys.c core/leaves.c core/memory.c
-    core/lifetime.c core/report.c)
+add_library(nsgx_tcompartments STATIC core/gate.S core/calls.c core/debugger.c core/keys.c core/leaves.c
+    core/lifetime.c core/memory.c core/report.c "${PROJECT_SOURCE_DIR}/abi/call_marked.S")
 
 # Takes the place of libsgx_trts in a compartment, and shares the parts of it that need only leaves.
 set(trts "${PROJECT_SOURCE_DIR}/trts")

@@ -14,6 +14,7 @@
 #define MAX_DEPTH 16
 
 _Static_assert(offsetof(compartment_passage, thread) == 44 && sizeof(compartment_permit) == 16, "see gate.S");
+_Static_assert(offsetof(compartment_passage, top) == 48, "see debugger/plugin/compartments.py");
 _Static_assert(sizeof(trts_thread) <= NSGX_CROSSING_OFFSET && offsetof(nsgx_crossing, core_stack) == 0, "");
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -63,22 +64,29 @@ static uint64_t serve_request(compartment *self, int64_t kind, uint64_t operand)
     return gate->relay(self, (void *)operand);
 }
 
-ALWAYS_INLINE void enter(const compartment *self, compartment_passage *passage) {
+static void answer(compartment_passage *passage) {
+    passage->operand = serve_request(passage->callee, passage->kind, passage->operand);
+    passage->kind = NSGX_COMPARTMENT_RESUME;
+    if (compartment_is_stopped(passage->callee))
+        compartments_tell_of_stop(passage->callee);
+}
+
+ALWAYS_INLINE void enter(compartment_passage *passage) {
     const trts_thread *thread = trts_self();
     compartment_permit *permit = &nsgx_gate_permits[passage->thread];
     /* Threads share the permits' cache lines. */
-    if (__builtin_expect(permit->rights != self->rights, 0)) {
-        *permit = (compartment_permit){(uint64_t)thread, self->rights};
+    if (__builtin_expect(permit->rights != passage->rights, 0)) {
+        *permit = (compartment_permit){(uint64_t)thread, passage->rights};
         crossing_of(thread)->exit = (uint64_t)nsgx_gate_exit;
     }
     nsgx_gate_enter(passage);
 }
 
 /* Serves the compartment's requests until it is done or stopped. */
-__attribute__((noinline)) static sgx_status_t attend(compartment *self, compartment_passage *passage,
-                                                     uint64_t top) {
+__attribute__((noinline)) static sgx_status_t attend(compartment_passage *passage) {
+    compartment *self = passage->callee;
     nsgx_crossing *crossing = crossing_of(trts_self());
-    for (;; enter(self, passage)) {
+    for (;; enter(passage)) {
         if (crossing->has_fault) {
             crossing->has_fault = false;
             compartments_stop_for_fault(self, crossing);
@@ -91,9 +99,9 @@ __attribute__((noinline)) static sgx_status_t attend(compartment *self, compartm
         /* On a stack of its own making, such as a coroutine's, it may make requests but not be entered again.
          */
         self->visits[passage->thread].stack_pointer =
-            passage->stack_pointer <= top ? passage->stack_pointer : 0;
-        passage->operand = serve_request(self, passage->kind, passage->operand);
-        passage->kind = NSGX_COMPARTMENT_RESUME;
+            passage->stack_pointer <= passage->top ? passage->stack_pointer : 0;
+        nsgx_debugged_request request = {.stack_pointer = passage->stack_pointer, .top = passage->top};
+        nsgx_call_marked(&request, answer, passage);
         if (compartment_is_stopped(self))
             return SGX_ERROR_ENCLAVE_CRASHED;
     }
@@ -102,15 +110,24 @@ __attribute__((noinline)) static sgx_status_t attend(compartment *self, compartm
 ALWAYS_INLINE sgx_status_t run(compartment *self, int64_t kind, const void *operand, uint64_t top) {
     const trts_thread *thread = trts_self();
     compartment_passage passage = {
-        kind,         (uint64_t)operand, top, self->entry, self->visits[thread->index].thread_pointer,
-        self->rights, thread->index};
-    enter(self, &passage);
+        .kind = kind,
+        .operand = (uint64_t)operand,
+        .stack_pointer = top,
+        .entry = self->entry,
+        .thread_pointer = self->visits[thread->index].thread_pointer,
+        .rights = self->rights,
+        .thread = thread->index,
+        .top = top,
+        .callee = self,
+    };
+    enter(&passage);
     const bool is_done = passage.kind == NSGX_COMPARTMENT_DONE && !crossing_of(thread)->has_fault &&
                          !compartment_is_stopped(self);
-    return __builtin_expect(is_done, 1) ? SGX_SUCCESS : attend(self, &passage, top);
+    return __builtin_expect(is_done, 1) ? SGX_SUCCESS : attend(&passage);
 }
 
 sgx_status_t compartments_start(compartment *self) {
+    compartments_tell_of_load(self);
     compartment_frame room = self->visits[nsgx_thread_index()].outermost;
     nsgx_compartment_start *start = push(&room, sizeof *start);
     const nsgx_elrange *range = &trts_global_data.elrange;

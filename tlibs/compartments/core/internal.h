@@ -2,7 +2,7 @@
  * only the core, and the core reads nothing of theirs but through compartments_can_access. */
 #pragma once
 
-#include "abi/compartments.h"
+#include "abi/debugger.h"
 #include "trts/internal.h"
 
 #include <nsgx_compartments.h>
@@ -63,7 +63,7 @@ static inline bool compartment_is_stopped(const compartment *self) {
     return __atomic_load_n(&self->status, __ATOMIC_SEQ_CST) == COMPARTMENT_STOPPED;
 }
 
-/* gate.S. It reads all of a passage, and rewrites the first three fields with what the compartment says. */
+/* gate.S. It reads a passage, and rewrites the first three fields with what the compartment says. */
 typedef struct compartment_passage {
     int64_t kind;
     uint64_t operand;
@@ -72,6 +72,8 @@ typedef struct compartment_passage {
     uint64_t thread_pointer;
     uint32_t rights;
     uint32_t thread;
+    uint64_t top; /* the first stack_pointer, by which sgx-gdb knows the call */
+    compartment *callee;
 } compartment_passage;
 void nsgx_gate_enter(compartment_passage *passage);
 extern const char nsgx_gate_exit[], nsgx_gate_end[];
@@ -87,9 +89,11 @@ extern uint32_t nsgx_gate_vector_state; /* XCR0 */
 /* calls.c: runs the constructors of a compartment that has just been loaded. */
 sgx_status_t compartments_start(compartment *self);
 
-/* keys.c */
-bool compartments_are_enforced(void);
-bool compartments_give_key(uint64_t start, uint64_t end, uint64_t key);
+/* debugger.c, and abi/call_marked.S */
+void compartments_tell_of_load(const compartment *self);
+void compartments_tell_of_stop(const compartment *self);
+void nsgx_call_marked(nsgx_debugged_request *request, void (*function)(compartment_passage *),
+                      compartment_passage *);
 
 /* leaves.c: serves the nsgx_leaf_request at that address, or stops the compartment. */
 uint64_t compartments_run_leaf(compartment *self, uint64_t address);

@@ -1,7 +1,8 @@
-/* What the core asks of the cell for its compartments. */
-#include "tlibs/compartments/core/internal.h"
+#include "tlibs/compartments/core/keys.h"
 
-/* A loader that adds the pages itself, or an older monitor, would run the enclave with none of the rules. */
+#include "abi/compartments.h"
+#include "trts/internal.h"
+
 bool compartments_are_enforced(void) {
     return trts_leaf(NSGX_LEAF_CONFINES, 0, 0, 0) == NSGX_LEAF_OK;
 }

@@ -1,5 +1,6 @@
 /* Starting compartments with the enclave, and starting one again. */
 #include "tlibs/compartments/core/internal.h"
+#include "tlibs/compartments/core/keys.h"
 
 /* Before the enclave's own constructors, which may call gates. gate.S names it, so that it is linked. */
 __attribute__((constructor(101), visibility("hidden"))) void nsgx_start_compartments(void) {

@@ -1,6 +1,7 @@
 /* Where compartments and regions lie, and who may touch them. Their files and plans are measured, and the
  * signer has checked the files. */
 #include "tlibs/compartments/core/internal.h"
+#include "tlibs/compartments/core/keys.h"
 
 #include <malloc.h>
 #include <stdio.h>
