@@ -8,6 +8,7 @@
 #define PLAIN_FLAGS 0x202
 #define SINGLE_STEP 0x302
 #define RESTORE_PKRU 0x200
+#define AVX512_STATE 0xe0
 #define STOPS(call, words) was_stopped("intruder", call, words)
 
 extern const char nsgx_gate_drop[], nsgx_gate_raise[], trts_guarded_restore[];
@@ -91,7 +92,24 @@ void no_leaf_or_system_call_makes_code(void) {
     EXPECT(STOPS(write_at(place_of(CODE), 0), "write memory of its own"));
 }
 
+/* The compiler, which has not been told of these registers, leaves them alone. */
+static void avx512_registers_do_not_cross(void) {
+    uint32_t enabled;
+    __asm__("xgetbv" : "=a"(enabled) : "c"(0) : "rdx");
+    if ((enabled & AVX512_STATE) != AVX512_STATE)
+        return;
+    __asm__ volatile(".irp n, 8, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31;"
+                     "vpternlogd $0xff, %%zmm\\n, %%zmm\\n, %%zmm\\n; .endr;"
+                     ".irp n, 0, 1, 2, 3, 4, 5, 6, 7; kxnorq %%k\\n, %%k\\n, %%k\\n; .endr"
+                     :
+                     :
+                     : "xmm8", "xmm15");
+    int has_any = 1;
+    EXPECT(show_avx512_registers(&has_any) == SGX_SUCCESS && !has_any);
+}
+
 void registers_do_not_cross(void) {
+    avx512_registers_do_not_cross();
     int has_any = 1;
     __asm__ volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7; pcmpeqb %%mm\\n, %%mm\\n; .endr; emms;"
                      ".irp n, 8, 9, 10, 11, 12, 13, 14, 15; vcmptrueps %%ymm\\n, %%ymm\\n, %%ymm\\n; .endr;"
@@ -107,7 +125,6 @@ void registers_do_not_cross(void) {
     EXPECT(misbehave(NULL, SPOIL_REGISTERS, 0) == SGX_SUCCESS);
     EXPECT((__builtin_ia32_readeflags_u64() & 0x40400) == 0 && (__builtin_ia32_stmxcsr() & 0x6000) == 0);
     EXPECT(own == 7 && one / 3 == 1.0L / 3);
-    EXPECT(STOPS(misbehave(NULL, ZERO_GS, 0), "in the middle of a gate"));
 }
 
 /* Whatever else comes of the jump, the secret must not. Returns the call's status. */
@@ -132,6 +149,7 @@ void no_byte_of_the_gate_gives_rights(void) {
     const uint64_t drop = (uint64_t)nsgx_gate_drop, raise = (uint64_t)nsgx_gate_raise;
     const uint32_t vault_rights = compartments_owner(place_of_secret())->rights;
     const uint32_t both_rights = vault_rights & compartments_owner(place_of(DATA))->rights;
+    EXPECT(STOPS(misbehave(NULL, ZERO_GS, 0), "in the middle of a gate"));
     EXPECT(STOPS(jump(drop, 0, PLAIN_FLAGS, false), "failed a check, in the middle of a gate"));
     EXPECT(STOPS(jump(drop, 0, PLAIN_FLAGS, true), "failed a check"));
     EXPECT(STOPS(jump(drop, vault_rights, PLAIN_FLAGS, false), "failed a check"));

@@ -64,7 +64,22 @@ static int stop_a_compartment(const char *path, bool is_debug) {
     return exit_status();
 }
 
+/* The cases in which nothing faults, on this machine's own processor: QEMU's has no AVX-512. */
+static int run_with_stand_in(const char *path) {
+    static const char *const cases[] = {
+        "arguments_and_results_cross", "compartments_call_each_other_and_the_core",
+        "calls_nest_to_a_limit",       "cxx_works_inside",
+        "keys_need_a_grant",           "registers_do_not_cross"};
+    enclave = create(path);
+    for (size_t index = 0; index < sizeof cases / sizeof *cases; index++)
+        run(current_case = cases[index], run_inside);
+    RUN(threads_have_their_own_stacks);
+    return exit_status();
+}
+
 int main(int count, char **arguments) {
+    if (count == 2)
+        return run_with_stand_in(arguments[1]);
     if (count == 3)
         return stop_a_compartment(arguments[1], strcmp(arguments[2], "debug") == 0);
     enclave = create(NSGX_ENCLAVE_HOUSE);

@@ -65,6 +65,21 @@ show_registers:
     movzbl %al, %eax
     ret
 
+/* Out: the same, for the whole of each ZMM and mask register. */
+    .globl show_avx512_registers
+show_avx512_registers:
+    .irp number, 8, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+    vpord %zmm\number, %zmm0, %zmm0
+    .endr
+    .irp number, 1, 2, 3, 4, 5, 6, 7
+    korq %k\number, %k0, %k0
+    .endr
+    vptestmd %zmm0, %zmm0, %k1
+    xor %eax, %eax
+    kortestq %k0, %k1
+    setnz %al
+    ret
+
     .bss
     .balign 64
 xsave_area:
