@@ -6,8 +6,8 @@
  *      out, sees that no call is open, and asks for a snapshot.
  *   2. The cell writes what the layer lacks, has the monitor seal it, and tells the app that its entry has
  *      succeeded. Before any enclave code runs again, it maps the layer privately in place of its pages.
- *   3. On NSGX_MONITOR_CLONE the monitor starts an empty cell with the original's identity. Once inside its
- *      sandbox, that cell fetches the snapshot and maps it.
+ *   3. Meanwhile the monitor starts an empty cell with the original's identity. Once inside its sandbox, that
+ *      cell asks for the snapshot, gets it on the app's NSGX_MONITOR_CLONE, and maps it.
  *   4. The copy takes no entry but NSGX_ENTRY_RENEW until that has replaced what no two enclaves may share.
  *
  * The monitor never reads a snapshot. An enclave that has taken over its cell by then can put anything in

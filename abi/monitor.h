@@ -42,7 +42,10 @@ enum nsgx_monitor_request_kind {
     NSGX_MONITOR_QUOTE,          /* an nsgx_quote_reply follows a reply of success */
     NSGX_MONITOR_NAME_QUOTE_KEY, /* the same, with only the key's hash */
     /* Copies the enclave whose area starts at `image_address`. Of `area` only the base counts. */
-    NSGX_MONITOR_CLONE = 0x20
+    NSGX_MONITOR_CLONE = 0x20,
+    /* The same, but the copy's cell starts while the original takes its snapshot. It gets that, and the app
+     * its first reply, only when NSGX_MONITOR_CLONE follows on this channel. */
+    NSGX_MONITOR_PREPARE_CLONE
 };
 
 /* A receipt is the monitor's report, for an enclave, over SHA-256 of a nonce and the quote. */

@@ -12,6 +12,8 @@
 #define PERMISSIONS NSGX_SECINFO_PERMISSIONS
 #define READ_WRITE (NSGX_SECINFO_R | NSGX_SECINFO_W)
 #define BATCH 1024
+/* For cloning, which goes through the whole table. */
+#define LONG_BATCH 4096
 
 /* Maps a page's state and an argument to its next state, or to REFUSE. */
 typedef int (*page_rule)(uint8_t state, uint64_t argument);
@@ -63,9 +65,15 @@ static long enforce(cell_process *process, nsgx_range pages, uint8_t from, uint8
     return NSGX_SYSTEM(__NR_mprotect, pages.address, pages.size, cell_protection_of(to));
 }
 
-static uint64_t end_of_run(const uint8_t *states, uint64_t first, uint64_t count) {
+uint64_t cell_end_of_run(const uint8_t *entries, uint64_t first, uint64_t count) {
+    const uint64_t eight_alike = entries[first] * 0x0101010101010101UL;
     uint64_t end = first + 1;
-    while (end < count && states[end] == states[first])
+    for (uint64_t eight; end + 8 <= count; end += 8) {
+        __builtin_memcpy(&eight, entries + end, sizeof eight);
+        if (eight != eight_alike)
+            break;
+    }
+    while (end < count && entries[end] == entries[first])
         end++;
     return end;
 }
@@ -75,7 +83,7 @@ static long apply_to_batch(cell_process *process, uint64_t address, uint8_t *sta
     long result = 0;
     for (uint64_t first = 0, end; first < count && result == 0; first = end) {
         const uint8_t from = states[first], to = (uint8_t)rule(from, argument);
-        end = end_of_run(states, first, count);
+        end = cell_end_of_run(states, first, count);
         const nsgx_range pages = {address + first * NSGX_PAGE_SIZE, (end - first) * NSGX_PAGE_SIZE};
         result = enforce(process, pages, from, to);
         if (result == 0)
@@ -245,7 +253,7 @@ static long set_key_locked(nsgx_range pages, uint64_t key) {
         const uint64_t count = total - done < BATCH ? total - done : BATCH;
         result = access_table(__NR_pread64, address, states, count);
         for (uint64_t first = 0, end; first < count && result == 0; first = end) {
-            end = end_of_run(states, first, count);
+            end = cell_end_of_run(states, first, count);
             if (type_of(states[first]) == NSGX_EPCM_REG)
                 result = NSGX_SYSTEM(__NR_pkey_mprotect, address + first * NSGX_PAGE_SIZE,
                                      (end - first) * NSGX_PAGE_SIZE, cell_protection_of(states[first]), key);
@@ -360,12 +368,12 @@ long cell_claim_gap(cell_thread *thread, uint64_t gap) {
 
 uint64_t cell_end_of_like_pages(uint64_t address, uint8_t *state) {
     const uint64_t left = (cell_plan.image.address + cell_plan.image.size - address) / NSGX_PAGE_SIZE;
-    const uint64_t count = left < BATCH ? left : BATCH;
-    uint8_t states[BATCH];
+    const uint64_t count = cell_least(left, LONG_BATCH);
+    uint8_t states[LONG_BATCH];
     if (access_table(__NR_pread64, address, states, count) < 0)
         return 0;
     *state = states[0];
-    return address + end_of_run(states, 0, count) * NSGX_PAGE_SIZE;
+    return address + cell_end_of_run(states, 0, count) * NSGX_PAGE_SIZE;
 }
 
 long cell_restore_pages(nsgx_range pages, uint8_t state, long file) {
@@ -374,11 +382,11 @@ long cell_restore_pages(nsgx_range pages, uint8_t state, long file) {
         result = nsgx_map(pages.address, pages.size, cell_protection_of(state),
                           file < 0 ? NSGX_MAP_ZERO : NSGX_MAP_CONTENT, file,
                           file < 0 ? 0 : pages.address - cell_plan.image.address);
-    uint8_t states[BATCH];
-    memset(states, state, sizeof states);
+    uint8_t states[LONG_BATCH];
     const uint64_t total = pages.size / NSGX_PAGE_SIZE;
-    for (uint64_t done = 0; result == 0 && done < total; done += BATCH)
+    memset(states, state, cell_least(total, sizeof states));
+    for (uint64_t done = 0; result == 0 && done < total; done += sizeof states)
         result = access_table(__NR_pwrite64, pages.address + done * NSGX_PAGE_SIZE, states,
-                              total - done < BATCH ? total - done : BATCH);
+                              cell_least(total - done, sizeof states));
     return result;
 }

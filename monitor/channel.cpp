@@ -45,7 +45,8 @@ nsgx_monitor_reply serve_request(Monitor &monitor, const Client &client, const D
     if (request.kind == NSGX_MONITOR_QUOTE || request.kind == NSGX_MONITOR_NAME_QUOTE_KEY)
         return serve_quoting(monitor, request, channel);
     const bool loads = request.kind == NSGX_MONITOR_LOAD_IMAGE || request.kind == NSGX_MONITOR_LOAD_PAGES;
-    if ((!loads && request.kind != NSGX_MONITOR_CLONE) || files.size() != (loads ? 1 : 0))
+    const bool copies = request.kind == NSGX_MONITOR_CLONE || request.kind == NSGX_MONITOR_PREPARE_CLONE;
+    if ((!loads && !copies) || files.size() != (loads ? 1 : 0))
         return reply_with(SGX_ERROR_INVALID_PARAMETER, "the monitor does not know this request");
     if (!monitor.refusal.empty())
         return reply_with(SGX_ERROR_NO_DEVICE, monitor.refusal);

@@ -107,17 +107,29 @@ void HostedEnclave::launch(const nsgx_monitor_request &request, Descriptor file)
 }
 
 void HostedEnclave::launch_copy(const nsgx_monitor_request &request) {
-    const LoadingTurn turn(*client_.account);
-    const std::shared_ptr<const Snapshot> origin = client_.snapshots.find(request.image_address);
-    nsgx_plan plan = origin->plan;
+    std::optional<LoadingTurn> turn(*client_.account);
+    const std::shared_ptr<const Original> original = client_.originals.find(request.image_address);
+    nsgx_plan plan = original->plan;
     plan.area.base = request.area.base;
     plan.flags |= NSGX_PLAN_COPY;
     check_area(plan);
 
     CellFiles files(plan, {}, {});
     start_cell(files);
-    tell_app(origin->identity, files);
-    attend(origin->identity, plan, files, origin);
+    turn.reset();
+    if (request.kind == NSGX_MONITOR_PREPARE_CLONE)
+        await_snapshot();
+    std::shared_ptr<const Snapshot> origin = original->latest_snapshot();
+    tell_app(original->identity, files);
+    attend(original->identity, plan, files, std::move(origin));
+}
+
+/// The cell goes unwatched meanwhile. It holds nothing of an enclave, and waits for its first answer.
+void HostedEnclave::await_snapshot() {
+    nsgx_monitor_request request{};
+    if (await_readable({client_.gone.get(), channel_.get()}, -1) == 0 ||
+        !receive_message(channel_, request) || request.kind != NSGX_MONITOR_CLONE)
+        fail(SGX_ERROR_ENCLAVE_LOST, "{}", why_dismissed(monitor_));
 }
 
 void HostedEnclave::start_cell(const CellFiles &files) {
@@ -146,7 +158,7 @@ void HostedEnclave::attend(const Identity &identity, const nsgx_plan &plan, Cell
                            std::shared_ptr<const Snapshot> origin) {
     leaves_.emplace(monitor_.keys, identity, plan, files.for_cell[NSGX_FILE_EPCM]);
     if (plan.flags & NSGX_PLAN_CLONEABLE)
-        snapshots_.emplace(client_.snapshots, *client_.account, memory_ ? &*memory_ : nullptr, plan, identity,
+        snapshots_.emplace(client_.originals, *client_.account, memory_ ? &*memory_ : nullptr, plan, identity,
                            std::move(origin));
     if (plan.flags & NSGX_PLAN_PEER_REGIONS)
         regions_.emplace(client_.region_offers, *client_.account, identity);

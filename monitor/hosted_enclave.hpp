@@ -31,6 +31,7 @@ public:
 
 private:
     void start_cell(const CellFiles &files);
+    void await_snapshot();
     void tell_app(const Identity &identity, const CellFiles &files);
     void attend(const Identity &identity, const nsgx_plan &plan, CellFiles &files,
                 std::shared_ptr<const Snapshot> origin = nullptr);

@@ -33,7 +33,7 @@ struct Client {
     pid_t pid = 0; ///< 0 if the monitor's PID namespace does not hold it
     std::shared_ptr<Account> account;
     Descriptor gone; ///< readable once its session has ended
-    mutable SnapshotShelf snapshots;
+    mutable Originals originals;
     mutable RegionOffers region_offers;
 };
 

@@ -55,14 +55,33 @@ Cell::Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request reques
     await_start(channel_.emplace(request, std::vector{file.get()}), &provenance);
 }
 
-Cell::Cell(const Cell &original, Copy)
+Cell::Cell(const Cell &original, const Copy &copy)
     : placement_(original.placement_.for_copy()), flags_(original.flags_), stays_busy_(original.stays_busy_),
       backend_(open_isolated_backend(original.backend_->plan_flags())) {
     nsgx_monitor_request request{};
     request.kind = NSGX_MONITOR_CLONE;
     request.image_address = original.placement_.area().base;
     request.area = placement_.area();
-    await_start(channel_.emplace(request, *original.channel_), nullptr);
+    if (!copy.take_snapshot || !start_beside(copy.take_snapshot, request, *original.channel_))
+        channel_.emplace(request, *original.channel_);
+    await_start(*channel_, nullptr);
+}
+
+/// False if the monitor would not, as an older one does. A request of its own then succeeds, or says why not.
+bool Cell::start_beside(const std::function<void()> &take_snapshot, nsgx_monitor_request request,
+                        const MonitorChannel &original) {
+    request.kind = NSGX_MONITOR_PREPARE_CLONE;
+    MonitorChannel &channel = channel_.emplace(request, original);
+    try {
+        take_snapshot();
+    } catch (...) {
+        // By its last reply the cell is gone, and no longer counts against a limit.
+        channel.hang_up();
+        channel.receive();
+        throw;
+    }
+    request.kind = NSGX_MONITOR_CLONE;
+    return channel.follow_with(request);
 }
 
 /// A copy has no provenance, since only the monitor starts one.

@@ -10,13 +10,16 @@
 #include "urts/port.hpp"
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <optional>
 
 namespace nsgx {
 
 /// Selects the constructors that clone.
-struct Copy {};
+struct Copy {
+    std::function<void()> take_snapshot; ///< empty if the latest will do
+};
 
 /// Every method throws Error (SGX_ERROR_ENCLAVE_LOST) once the cell has ended.
 class Cell {
@@ -25,7 +28,7 @@ public:
     Cell(Placement placement, uint64_t slot_count, nsgx_monitor_request request, const Descriptor &file,
          const Provenance &provenance);
     /// Has the monitor start a cell from the latest snapshot of `original`, which is an isolated one.
-    Cell(const Cell &original, Copy);
+    Cell(const Cell &original, const Copy &copy);
     Cell(const Cell &) = delete;
     ~Cell();
 
@@ -72,6 +75,8 @@ public:
     void disown();
 
 private:
+    bool start_beside(const std::function<void()> &take_snapshot, nsgx_monitor_request request,
+                      const MonitorChannel &original);
     void await_start(MonitorChannel &channel, const Provenance *provenance);
     Message exchange(Port &port, const Message &request, bool runs_enclave);
     Message await_reply(Port &port, bool runs_enclave);

@@ -94,7 +94,7 @@ Enclave::Enclave(const EnclaveSource &source)
         file_ = {};
 }
 
-Enclave::Enclave(const Enclave &original, Copy copy)
+Enclave::Enclave(const Enclave &original, const Copy &copy)
     : id_(next_id()), name_(original.name_), file_(original.file_), debug_(original.debug_),
       sdk_version_(original.sdk_version_), uses_edmm_(original.uses_edmm_), is_ours_(original.is_ours_),
       is_cloneable_(true), hot_calls_(original.hot_calls_),

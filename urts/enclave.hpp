@@ -42,7 +42,7 @@ public:
 
     /// A copy, which must be registered and then renewed. Throws Error.
     std::shared_ptr<Enclave> clone();
-    Enclave(const Enclave &original, Copy);
+    Enclave(const Enclave &original, const Copy &copy);
     void renew();
 
     sgx_enclave_id_t id() const { return id_; }

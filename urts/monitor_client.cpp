@@ -179,6 +179,13 @@ std::string MonitorChannel::describe_monitor() const {
     return format("the service at {}, which {}", session_->service(), session_->greeting());
 }
 
+bool MonitorChannel::follow_with(const nsgx_monitor_request &request) {
+    nsgx_monitor_reply reply{};
+    return send_message(socket_, bytes_of(request)) &&
+           TEMP_FAILURE_RETRY(recv(socket_.get(), &reply, sizeof reply, MSG_PEEK)) == sizeof reply &&
+           reply.status == SGX_SUCCESS;
+}
+
 void MonitorChannel::hang_up() {
     shutdown(socket_.get(), SHUT_WR);
 }

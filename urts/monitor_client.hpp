@@ -25,6 +25,9 @@ public:
     /// The same, but a failure is thrown, as is an enclave whose level is below NSGX_REQUIRE.
     nsgx_monitor_reply expect(std::vector<Descriptor> *files = nullptr);
 
+    /// Sends a second request and waits. Returns whether a reply of success is there to be received.
+    bool follow_with(const nsgx_monitor_request &request);
+
     /// Tells the monitor to end the enclave. Its last reply still comes.
     void hang_up();
 

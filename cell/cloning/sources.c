@@ -27,8 +27,8 @@ void cell_note_source(nsgx_range pages, enum cell_source source) {
     if (!cell_has(NSGX_PLAN_CLONEABLE))
         return;
     uint8_t entries[NSGX_PAGE_SIZE];
-    memset(entries, toggle(source), sizeof entries);
     const uint64_t total = pages.size / NSGX_PAGE_SIZE;
+    memset(entries, toggle(source), cell_least(total, sizeof entries));
     for (uint64_t done = 0; done < total; done += sizeof entries)
         nsgx_require(NSGX_CELL_FD(NSGX_FILE_MONITOR),
                      access_table(__NR_pwrite64, pages.address + done * NSGX_PAGE_SIZE, entries,
@@ -56,9 +56,7 @@ uint64_t cell_find_unchanged(nsgx_range pages, enum cell_source *source) {
                                                                            : toggle(entries[0]);
     if (*source == CELL_UNKNOWN_SOURCE)
         return 0;
-    uint64_t count = 1;
-    while (count < most && entries[count] == entries[0])
-        count++;
+    const uint64_t count = cell_end_of_run(entries, 0, most);
     if (*source == CELL_OWN_LAYER)
         return cell_find_housed((nsgx_range){pages.address, count * NSGX_PAGE_SIZE}, source);
     return count_unwritten(pages.address, count) * NSGX_PAGE_SIZE;

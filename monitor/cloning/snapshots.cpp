@@ -8,26 +8,40 @@
 
 namespace nsgx {
 
-void SnapshotShelf::put(const std::shared_ptr<const Snapshot> &snapshot) {
+void Original::offer(const std::shared_ptr<const Snapshot> &snapshot) {
     const std::lock_guard lock(mutex_);
-    std::erase_if(latest_, [](const auto &entry) { return entry.second.expired(); });
-    latest_[snapshot->plan.area.base] = snapshot;
+    latest_ = snapshot;
 }
 
-std::shared_ptr<const Snapshot> SnapshotShelf::find(uint64_t area_base) {
+std::shared_ptr<const Snapshot> Original::latest_snapshot() const {
     const std::lock_guard lock(mutex_);
-    const auto entry = latest_.find(area_base);
-    std::shared_ptr<const Snapshot> snapshot = entry == latest_.end() ? nullptr : entry->second.lock();
+    std::shared_ptr<const Snapshot> snapshot = latest_.lock();
     if (!snapshot)
-        fail(SGX_ERROR_ENCLAVE_LOST, "this app has no such enclave with a snapshot to copy");
+        fail(SGX_ERROR_ENCLAVE_LOST, "the enclave has no snapshot to copy");
     return snapshot;
 }
 
-SnapshotServer::SnapshotServer(SnapshotShelf &shelf, Account &account, MemoryMeter *meter,
+void Originals::add(const std::shared_ptr<const Original> &original) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(by_area_, [](const auto &entry) { return entry.second.expired(); });
+    by_area_[original->plan.area.base] = original;
+}
+
+std::shared_ptr<const Original> Originals::find(uint64_t area_base) {
+    const std::lock_guard lock(mutex_);
+    const auto entry = by_area_.find(area_base);
+    std::shared_ptr<const Original> original = entry == by_area_.end() ? nullptr : entry->second.lock();
+    if (!original)
+        fail(SGX_ERROR_ENCLAVE_LOST, "this app has no such enclave to copy");
+    return original;
+}
+
+SnapshotServer::SnapshotServer(Originals &originals, Account &account, MemoryMeter *meter,
                                const nsgx_plan &plan, const Identity &identity,
                                std::shared_ptr<const Snapshot> origin)
-    : shelf_(shelf), account_(account), meter_(meter), plan_(plan), identity_(identity),
+    : account_(account), meter_(meter), original_(std::make_shared<Original>(plan, identity)),
       mapped_(std::move(origin)), may_fetch_(mapped_ != nullptr) {
+    originals.add(original_);
     if (meter_ && mapped_)
         for (const auto &layer : {mapped_->own, mapped_->base})
             meter_->include(layer);
@@ -41,7 +55,7 @@ bool SnapshotServer::begin(const Descriptor &socket) {
     if (!draft_) {
         try {
             draft_ = std::make_shared<SharedFile>(account_, "nsgx-snapshot",
-                                                  plan_.image.size + NSGX_LAYER_TABLE_SIZE);
+                                                  original_->plan.image.size + NSGX_LAYER_TABLE_SIZE);
         } catch (const Error &) {
             // With no file the cell gives up, and the enclave lives on.
             return send_to_cell(socket, {});
@@ -66,11 +80,10 @@ bool SnapshotServer::begin(const Descriptor &socket) {
 
 void SnapshotServer::seal(bool uses_base) {
     draft_->seal();
-    mapped_ = std::make_shared<const Snapshot>(
-        Snapshot{plan_, identity_, std::move(draft_), uses_base ? base() : nullptr});
+    mapped_ = std::make_shared<const Snapshot>(Snapshot{std::move(draft_), uses_base ? base() : nullptr});
     if (meter_)
         meter_->insist_on_limit();
-    shelf_.put(mapped_);
+    original_->offer(mapped_);
 }
 
 bool SnapshotServer::serve(const nsgx_cell_request &request, const Descriptor &socket) {

@@ -11,31 +11,46 @@ namespace nsgx {
 
 class MemoryMeter;
 
-/// All that a copy is made from. The plan and the identity are the monitor's own.
+/// Both layers are sealed. There need be no base.
 struct Snapshot {
-    nsgx_plan plan;
-    Identity identity;
-    std::shared_ptr<SharedFile> own, base; ///< both sealed; there need be no base
+    std::shared_ptr<SharedFile> own, base;
 };
 
-/// The latest snapshot of each of one app's enclaves. The app names an enclave by the base of its area, and
-/// can name none of another app.
-class SnapshotShelf {
+/// A cloneable enclave: all that a copy is made from. The plan and the identity are the monitor's own.
+class Original {
 public:
-    void put(const std::shared_ptr<const Snapshot> &snapshot);
+    Original(const nsgx_plan &own_plan, const Identity &own_identity)
+        : plan(own_plan), identity(own_identity) {}
+
+    void offer(const std::shared_ptr<const Snapshot> &snapshot);
+    /// Throws Error if it has taken none, or nothing runs on that any more.
+    std::shared_ptr<const Snapshot> latest_snapshot() const;
+
+    const nsgx_plan plan;
+    const Identity identity;
+
+private:
+    mutable std::mutex mutex_;
+    std::weak_ptr<const Snapshot> latest_;
+};
+
+/// One app's cloneable enclaves. The app names one by the base of its area, and can name none of another app.
+class Originals {
+public:
+    void add(const std::shared_ptr<const Original> &original);
     /// Throws Error if there is none.
-    std::shared_ptr<const Snapshot> find(uint64_t area_base);
+    std::shared_ptr<const Original> find(uint64_t area_base);
 
 private:
     std::mutex mutex_;
-    std::map<uint64_t, std::weak_ptr<const Snapshot>> latest_;
+    std::map<uint64_t, std::weak_ptr<const Original>> by_area_;
 };
 
 /// One cloneable enclave's requests. It must outlive the cell, whose pages it keeps.
 class SnapshotServer {
 public:
     /// `origin` is null unless the enclave is a copy, and `meter` unless this is the service.
-    SnapshotServer(SnapshotShelf &shelf, Account &account, MemoryMeter *meter, const nsgx_plan &plan,
+    SnapshotServer(Originals &originals, Account &account, MemoryMeter *meter, const nsgx_plan &plan,
                    const Identity &identity, std::shared_ptr<const Snapshot> origin);
 
     /// False if the request makes no sense, or the cell has gone. Throws Error.
@@ -46,11 +61,9 @@ private:
     bool begin(const Descriptor &socket);
     void seal(bool uses_base);
 
-    SnapshotShelf &shelf_;
     Account &account_;
     MemoryMeter *meter_;
-    const nsgx_plan plan_;
-    const Identity identity_;
+    const std::shared_ptr<Original> original_;
     std::shared_ptr<const Snapshot> mapped_;
     std::shared_ptr<SharedFile> draft_;
     bool may_fetch_;

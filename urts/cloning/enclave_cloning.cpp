@@ -83,9 +83,10 @@ std::shared_ptr<Enclave> Enclave::clone() {
              "a copy has its original's addresses, so it needs a process of its own: NSGX_MODE=isolated");
     // No TCS is made meanwhile, so the copy has those that the snapshot has.
     const std::lock_guard held(utility_lock_);
+    Copy copy;
     if (!has_current_snapshot() || cell_->has_ended())
-        freeze(call);
-    return std::make_shared<Enclave>(*this, Copy{});
+        copy.take_snapshot = [&] { freeze(call); };
+    return std::make_shared<Enclave>(*this, copy);
 }
 
 void Enclave::renew() {
