@@ -42,6 +42,8 @@ uint64_t cell_house_heap(cell_thread *thread, nsgx_range heap);
 void cell_note_zeroed(cell_process *process, nsgx_range pages, uint64_t protection);
 /* As cell_find_unchanged, for a batch of housed pages while their layer is open. */
 uint64_t cell_find_housed(nsgx_range pages, enum cell_source *source);
+/* Once the layer is sealed: its table leaves out absent pages, and none may stay writable in it. */
+void cell_unmap_housed_heap(cell_process *process);
 /* Empties the open layer of all but the heap. */
 void cell_keep_only_heap(const cell_process *process);
 

@@ -5,6 +5,9 @@
 
 #include <unistd.h>
 
+#define UNMAPPING_STEP (2UL << 20)
+#define UNMAPPING_PATIENCE NSGX_MICROSECONDS(20000)
+
 static void require(long result) {
     nsgx_require(NSGX_CELL_FD(NSGX_FILE_MONITOR), result, "keep its heap in a file");
 }
@@ -85,6 +88,23 @@ uint64_t cell_find_housed(nsgx_range pages, enum cell_source *source) {
         if (place >= size && (is_resident[place / NSGX_PAGE_SIZE] & 1))
             size += CELL_PIECE_SIZE;
     return cell_least(size, pages.size);
+}
+
+/* In one call this would hold the processor for milliseconds, just when copies are starting. So it gives way
+ * between steps, but not for long: beside a busy process each time costs a time slice. */
+void cell_unmap_housed_heap(cell_process *process) {
+    const nsgx_range heap = process->housed_heap;
+    const uint64_t start = __builtin_ia32_rdtsc();
+    for (uint64_t done = 0, size; done < heap.size; done += size) {
+        size = heap.size - done;
+        if (__builtin_ia32_rdtsc() - start < UNMAPPING_PATIENCE) {
+            size = cell_least(size, UNMAPPING_STEP);
+            NSGX_SYSTEM(__NR_sched_yield);
+        }
+        require(nsgx_map(heap.address + done, size, PROT_NONE, NSGX_MAP_ZERO, -1, 0));
+    }
+    cell_note_source(heap, CELL_ZERO);
+    process->housed_heap.size = 0;
 }
 
 void cell_keep_only_heap(const cell_process *process) {

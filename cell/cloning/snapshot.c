@@ -179,13 +179,7 @@ static void answer_and_map(cell_thread *thread, bool has_base) {
     cell_post(thread, NSGX_REPLY_EXIT, (uint64_t)NSGX_EXIT_RETURN, SGX_SUCCESS, thread->untrusted_rsp);
     thread->has_answered = true;
 
-    /* The table leaves out absent pages, and none may stay writable in the layer. */
-    nsgx_range *heap = &thread->process->housed_heap;
-    if (heap->size != 0) {
-        require(nsgx_map(heap->address, heap->size, PROT_NONE, NSGX_MAP_ZERO, -1, 0));
-        cell_note_source(*heap, CELL_ZERO);
-        heap->size = 0;
-    }
+    cell_unmap_housed_heap(thread->process);
     map_layers(has_base);
 }
 
