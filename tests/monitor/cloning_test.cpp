@@ -1,6 +1,7 @@
 // Copies of an enclave under the service, and what their user is charged for them.
 #include "fixture.hpp"
 
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <filesystem>
@@ -48,6 +49,7 @@ TEST_F(Limits, LeaveTheHeapWholeWhenAFirstSnapshotDoesNotFit) {
     ASSERT_EQ(fill_statics(original, 1), SGX_SUCCESS);
     sgx_enclave_id_t copy = 0;
     ASSERT_EQ(nsgx_clone_enclave(original, &copy), SGX_ERROR_OUT_OF_EPC);
+    EXPECT_EQ(cells().size(), 1U);
     EXPECT_EQ(value_of(add_to_heap, original, size, 1), 2 * pages);
 
     // There is room only if the first attempt has left nothing behind, and the heap is not stored twice.
@@ -94,6 +96,48 @@ TEST_F(Limits, HideThePageMapFromACellWhichThenComparesItsPages) {
         EXPECT_EQ(value_of(add_to_heap, original, size / 8, 1), (2 + round) * pages / 8);
         EXPECT_EQ(value_of(add_to_heap, copy, size, 0), pages + round * pages / 8);
         sgx_destroy_enclave(copy);
+    }
+}
+
+TEST_F(Limits, NameTheLimitThatAFirstCopyMeets) {
+    start({"--max-enclaves", "2"});
+    const Enclave original(NSGX_ENCLAVE_SOCIABLE_TENANT, test::release);
+    sgx_enclave_id_t copy = 0;
+    {
+        const Enclave other(tenant, test::release);
+        testing::internal::CaptureStderr();
+        EXPECT_EQ(nsgx_clone_enclave(original, &copy), SGX_ERROR_OUT_OF_EPC);
+        EXPECT_PRED_FORMAT2(IsSubstring, "at most 2 enclaves", testing::internal::GetCapturedStderr());
+    }
+    ASSERT_EQ(nsgx_clone_enclave(original, &copy), SGX_SUCCESS);
+    EXPECT_EQ(try_call(copy), SGX_SUCCESS);
+    sgx_destroy_enclave(copy);
+}
+
+TEST_F(Limits, CountACellThatAwaitsASnapshotAndEndItIfNoneComes) {
+    start({"--max-enclaves", "2"});
+    RawClient client(socket);
+    const int original = client.load(NSGX_ENCLAVE_SOCIABLE_TENANT);
+    for (int reply = 0; reply < 2; reply++)
+        ASSERT_EQ(RawClient::receive(original).status, SGX_SUCCESS);
+
+    const std::pair<uint32_t, const char *> sequels[] = {
+        {NSGX_MONITOR_CLONE, "no snapshot"}, {NSGX_MONITOR_PREPARE_CLONE, "destroyed"}, {0, "destroyed"}};
+    for (const auto &[kind, cause] : sequels) {
+        nsgx_monitor_request request{};
+        request.kind = NSGX_MONITOR_PREPARE_CLONE;
+        request.image_address = 1UL << 41;
+        request.area.base = 1UL << 42;
+        const int channel = client.open_channel();
+        ASSERT_TRUE(RawClient::send(channel, &request, sizeof request));
+        ASSERT_TRUE(test::eventually([&] { return cells().size() == 2; }));
+        expect_refusal(SGX_ERROR_OUT_OF_EPC, "at most 2 enclaves");
+
+        request.kind = kind;
+        ASSERT_TRUE(kind ? RawClient::send(channel, &request, sizeof request)
+                         : shutdown(channel, SHUT_WR) == 0);
+        EXPECT_PRED_FORMAT2(IsSubstring, cause, RawClient::receive(channel).text);
+        EXPECT_EQ(cells().size(), 1U);
     }
 }
 
