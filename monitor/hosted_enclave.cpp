@@ -102,8 +102,11 @@ void HostedEnclave::launch(const nsgx_monitor_request &request, Descriptor file)
 
     // In shared mode the app starts the cell, and could run any code in it anyway. So it need not wait for
     // EINIT, whose failure the second reply then tells. No leaf is served before that.
-    tell_app(process_ ? measured.get() : blueprint.claimed_identity(NSGX_LEVEL_NONE), files);
+    if (!process_)
+        tell_app(blueprint.claimed_identity(NSGX_LEVEL_NONE), files);
     attend(measured.get(), blueprint.plan(), files);
+    if (process_)
+        tell_app(measured.get(), files);
 }
 
 void HostedEnclave::launch_copy(const nsgx_monitor_request &request) {
@@ -119,9 +122,8 @@ void HostedEnclave::launch_copy(const nsgx_monitor_request &request) {
     turn.reset();
     if (request.kind == NSGX_MONITOR_PREPARE_CLONE)
         await_snapshot();
-    std::shared_ptr<const Snapshot> origin = original->latest_snapshot();
+    attend(original->identity, plan, files, original->latest_snapshot());
     tell_app(original->identity, files);
-    attend(original->identity, plan, files, std::move(origin));
 }
 
 /// The cell goes unwatched meanwhile. It holds nothing of an enclave, and waits for its first answer.
@@ -157,7 +159,8 @@ void HostedEnclave::tell_app(const Identity &identity, const CellFiles &files) {
 void HostedEnclave::attend(const Identity &identity, const nsgx_plan &plan, CellFiles &files,
                            std::shared_ptr<const Snapshot> origin) {
     leaves_.emplace(monitor_.keys, identity, plan, files.for_cell[NSGX_FILE_EPCM]);
-    if (plan.flags & NSGX_PLAN_CLONEABLE)
+    // Before the first reply, after which the app may give up and use the area for another enclave.
+    if (process_ && (plan.flags & NSGX_PLAN_CLONEABLE))
         snapshots_.emplace(client_.originals, *client_.account, memory_ ? &*memory_ : nullptr, plan, identity,
                            std::move(origin));
     if (plan.flags & NSGX_PLAN_PEER_REGIONS)

@@ -13,8 +13,8 @@
 
 namespace nsgx {
 
-/// Once the cell runs, nothing that the app or the cell does can make this thread wait: it also enforces
-/// the service's limits.
+/// Once the cell holds an enclave, nothing that the app or the cell does can make this thread wait: it also
+/// enforces the service's limits.
 class HostedEnclave {
 public:
     /// Throws Error if the client may have no more enclaves.
