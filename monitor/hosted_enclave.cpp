@@ -222,6 +222,10 @@ bool HostedEnclave::serve_cell_request() {
     case NSGX_CELL_OPEN_REGION:
     case NSGX_CELL_CLOSE_REGION:
         return regions_ && serve_while_metering([&] { return regions_->serve(request, socket_); });
+    case NSGX_CELL_FETCH_SNAPSHOT:
+    case NSGX_CELL_BEGIN_SNAPSHOT:
+        // These only hand over files, of which a new one has no writer yet.
+        return snapshots_ && snapshots_->serve(request, socket_);
     default:
         return snapshots_ && serve_while_metering([&] { return snapshots_->serve(request, socket_); });
     }

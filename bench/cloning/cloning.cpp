@@ -88,12 +88,18 @@ void measure_copies(sgx_enclave_id_t original) {
     time_copy(original, copies.emplace_back());
 
     std::vector<double> times(bench::is_quick() ? 3 : 100);
-    const double before = resident_mebibytes();
+    // Only this process's descendants are counted, and the service is none.
+    nsgx_enclave_info_t info{};
+    require(nsgx_get_enclave_info(original, &info), "asking for the level");
+    const bool counts_memory = info.level != NSGX_LEVEL_SERVICE;
+    const double before = counts_memory ? resident_mebibytes() : 0;
     for (double &time : times)
         time = time_copy(original, copies.emplace_back());
-    const double added = (resident_mebibytes() - before) / static_cast<double>(times.size());
     bench::row("each further one", bench::median(times), "ms", time_target);
-    bench::row("what it adds, resident in cell and monitor", added, "MiB", Target{Target::at_most, 2});
+    if (counts_memory)
+        bench::row("what it adds, resident in cell and monitor",
+                   (resident_mebibytes() - before) / static_cast<double>(times.size()), "MiB",
+                   Target{Target::at_most, 2});
 
     times.resize(bench::is_quick() ? 1 : 25);
     for (double &time : times) {
