@@ -21,3 +21,8 @@ int gated_read(uint64_t key, struct record *record) {
 int gated_update(uint64_t key, unsigned field, const struct field *value) {
     return store_update(key, field, value);
 }
+
+int gated_batch(const struct operation *operations, struct record *records, size_t read_count) {
+    (void)read_count;
+    return store_run_batch(operations, records);
+}

@@ -58,11 +58,19 @@ void time_gates(const Subject &subject) {
     time(BETWEEN_COMPARTMENTS, "From another compartment, empty", {});
 }
 
-void time_sqlite(const Subject &subject, bool compiles) {
-    bench::heading(compiles ? "SQLite with a gate for each operation, which compiles its SQL"
-                            : "SQLite with a gate for each operation, on kept statements");
+struct Use {
+    const char *heading;
+    bool compiles, in_batches;
+};
+
+constexpr Use uses[] = {{"SQLite on kept statements, with a gate for ten", false, true},
+                        {"SQLite that compiles each statement, with a gate for each", true, false},
+                        {"SQLite on kept statements, with a gate for each", false, false}};
+
+void time_sqlite(const Subject &subject, const Use &use) {
+    bench::heading(use.heading);
     int is_set = 0;
-    require(set_compiling(subject.enclave, &is_set, compiles), "choosing the statements");
+    require(set_compiling(subject.enclave, &is_set, use.compiles), "choosing the statements");
     require(is_set != 0, "a gate failed");
 
     const std::pair<const char *, unsigned> mixes[] = {
@@ -75,8 +83,9 @@ void time_sqlite(const Subject &subject, bool compiles) {
                         .most_times = subject.has_keys ? std::optional(1.02) : std::nullopt},
                        {{"core", true}, {subject.side()}}, [&](const Side &side) {
                            double cycles = 0;
-                           require(time_operations(subject.enclave, &cycles, !side.is_baseline, scaled(300),
-                                                   mix.second, ++rounds[side.is_baseline]),
+                           require(time_operations(subject.enclave, &cycles, !side.is_baseline,
+                                                   use.in_batches, bench::is_quick() ? 2 : 30, mix.second,
+                                                   ++rounds[side.is_baseline]),
                                    mix.first);
                            require(cycles > 0, "a field did not hold what was written last");
                            return cycles;
@@ -105,7 +114,7 @@ void bench::run() {
     int is_loaded = 0;
     require(load_records(subject.enclave, &is_loaded, scaled(10000)), "loading");
     require(is_loaded != 0, "a record was not inserted");
-    time_sqlite(subject, true);
-    time_sqlite(subject, false);
+    for (const Use &use : uses)
+        time_sqlite(subject, use);
     sgx_destroy_enclave(subject.enclave);
 }

@@ -75,3 +75,11 @@ int store_read(uint64_t key, struct record *record) {
     give_back(statement);
     return is_found;
 }
+
+int store_run_batch(const struct operation operations[BATCH_SIZE], struct record *records) {
+    for (const struct operation *each = operations; each < operations + BATCH_SIZE; each++)
+        if (!(each->updates ? store_update(each->key, each->field, &each->value)
+                            : store_read(each->key, records++)))
+            return 0;
+    return 1;
+}
