@@ -2,7 +2,7 @@
  * structure. The monitor trusts no sender.
  *
  * An app holds one session. Over it, it sends nsgx_hello with one end of a new socket: a channel. A
- * channel carries one nsgx_monitor_request. If that made an enclave, the enclave lives until either the
+ * channel carries one nsgx_monitor_request, or two for a clone. If that made an enclave, it lives until the
  * channel or the session ends.
  *
  * An app that holds an older libsgx_urts.a gets today's monitor, so the app's messages may be added to, but
