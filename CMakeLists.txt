@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(NestedSGX VERSION 0.2.0 LANGUAGES C CXX ASM)
+project(NestedSGX VERSION 0.2.1 LANGUAGES C CXX ASM)
 
 option(NSGX_UNIT_TESTS "Build the host-side unit tests (needs GoogleTest)" OFF)
 option(NSGX_SANITIZE "Build those tests and the fuzzers under ASan and UBSan, and no SDK (needs Clang)" OFF)
