@@ -203,6 +203,8 @@ long cell_change_pages(cell_thread *thread, uint32_t command, nsgx_range pages, 
 long cell_read_tcs(cell_thread *thread, uint64_t address, nsgx_tcs *tcs);
 bool cell_page_is_missing(uint64_t address);
 long cell_claim_gap(cell_thread *thread, uint64_t gap);
+/* Sets those pages' entries in the table that starts at that offset of the EPCM file. */
+long cell_fill_table(uint64_t table, nsgx_range pages, uint8_t entry);
 /* The index, up to `count`, of the first entry after `first` that differs from it. */
 uint64_t cell_end_of_run(const uint8_t *entries, uint64_t first, uint64_t count);
 /* Under pages_lock. Where some pages end that all have the state of the one at `address`; 0 on failure. */

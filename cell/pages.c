@@ -376,17 +376,24 @@ uint64_t cell_end_of_like_pages(uint64_t address, uint8_t *state) {
     return address + cell_end_of_run(states, 0, count) * NSGX_PAGE_SIZE;
 }
 
+long cell_fill_table(uint64_t table, nsgx_range pages, uint8_t entry) {
+    uint8_t entries[LONG_BATCH];
+    const uint64_t first = table + cell_layer_offset(pages.address) / NSGX_PAGE_SIZE,
+                   total = pages.size / NSGX_PAGE_SIZE;
+    memset(entries, entry, cell_least(total, sizeof entries));
+    for (uint64_t done = 0; done < total; done += sizeof entries) {
+        const uint64_t count = cell_least(total - done, sizeof entries);
+        if (NSGX_SYSTEM(__NR_pwrite64, EPCM, entries, count, first + done) != (long)count)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
 long cell_restore_pages(nsgx_range pages, uint8_t state, long file) {
     long result = cell_are_pages(pages) ? 0 : -EINVAL;
     if (result == 0 && state != NSGX_EPCM_GAP)
         result = nsgx_map(pages.address, pages.size, cell_protection_of(state),
                           file < 0 ? NSGX_MAP_ZERO : NSGX_MAP_CONTENT, file,
                           file < 0 ? 0 : pages.address - cell_plan.image.address);
-    uint8_t states[LONG_BATCH];
-    const uint64_t total = pages.size / NSGX_PAGE_SIZE;
-    memset(states, state, cell_least(total, sizeof states));
-    for (uint64_t done = 0; result == 0 && done < total; done += sizeof states)
-        result = access_table(__NR_pwrite64, pages.address + done * NSGX_PAGE_SIZE, states,
-                              cell_least(total - done, sizeof states));
-    return result;
+    return result == 0 ? cell_fill_table(0, pages, state) : result;
 }

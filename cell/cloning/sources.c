@@ -17,22 +17,16 @@ static uint8_t toggle(uint8_t source_or_entry) {
     return source_or_entry ^ CELL_UNKNOWN_SOURCE;
 }
 
-static long access_table(long call, uint64_t address, uint8_t *entries, uint64_t count) {
+static bool read_entries(uint64_t address, uint8_t *entries, uint64_t count) {
     const uint64_t offset =
         nsgx_epcm_sources_offset(&cell_plan) + cell_layer_offset(address) / NSGX_PAGE_SIZE;
-    return NSGX_SYSTEM(call, EPCM, entries, count, offset) == (long)count ? 0 : -ENOMEM;
+    return NSGX_SYSTEM(__NR_pread64, EPCM, entries, count, offset) == (long)count;
 }
 
 void cell_note_source(nsgx_range pages, enum cell_source source) {
-    if (!cell_has(NSGX_PLAN_CLONEABLE))
-        return;
-    uint8_t entries[NSGX_PAGE_SIZE];
-    const uint64_t total = pages.size / NSGX_PAGE_SIZE;
-    memset(entries, toggle(source), cell_least(total, sizeof entries));
-    for (uint64_t done = 0; done < total; done += sizeof entries)
+    if (cell_has(NSGX_PLAN_CLONEABLE))
         nsgx_require(NSGX_CELL_FD(NSGX_FILE_MONITOR),
-                     access_table(__NR_pwrite64, pages.address + done * NSGX_PAGE_SIZE, entries,
-                                  cell_least(total - done, sizeof entries)),
+                     cell_fill_table(nsgx_epcm_sources_offset(&cell_plan), pages, toggle(source)),
                      "record where its pages come from");
 }
 
@@ -52,8 +46,7 @@ static uint64_t count_unwritten(uint64_t address, uint64_t most) {
 uint64_t cell_find_unchanged(nsgx_range pages, enum cell_source *source) {
     uint8_t entries[CELL_PAGE_BATCH];
     const uint64_t most = cell_least(pages.size / NSGX_PAGE_SIZE, CELL_PAGE_BATCH);
-    *source = access_table(__NR_pread64, pages.address, entries, most) < 0 ? CELL_UNKNOWN_SOURCE
-                                                                           : toggle(entries[0]);
+    *source = read_entries(pages.address, entries, most) ? toggle(entries[0]) : CELL_UNKNOWN_SOURCE;
     if (*source == CELL_UNKNOWN_SOURCE)
         return 0;
     const uint64_t count = cell_end_of_run(entries, 0, most);
