@@ -10,7 +10,7 @@ void announce(void) {
 }
 
 static enum deed deed_named(const char *name) {
-    static const char *const names[] = {"return", "abort", "fault", "linger"};
+    static const char *const names[] = {"return", "abort", "fault", "ask", "linger"};
     enum deed deed = LINGER;
     while (deed != RETURN && strcmp(name, names[deed]) != 0)
         deed--;

@@ -44,8 +44,13 @@ class StandIn(Rooms):
         self.expect(said, "sgx-gdb: compartment hall was stopped: it gave up", line("abort", "hall.c"), "in visit")
         self.expect(said, "Breakpoint 1, enter_hall (depth=1)", "Breakpoint 1, enter_hall (depth=0)", *END)
 
+    def test_stops_at_a_refused_request(self) -> None:
+        said = self.visit(self.enclave, "ask", "run", "backtrace", "continue")
+        self.expect(said, "sgx-gdb: compartment hall was stopped: it asked for a key", line("ask", "hall.c"), *END)
+
     def test_takes_lines_only_from_the_file_that_was_packed(self) -> None:
-        enclave = Path(shutil.copy(self.enclave, self.folder))
+        (self.folder / "elsewhere").mkdir()
+        enclave = Path(shutil.copy(self.enclave, self.folder / "elsewhere"))
         shutil.copy(BUILT / "keyless_rooms_hall.so", self.folder)
         shutil.copy(BUILT / "keyless_rooms_hall.so", self.folder / "another_study.so")
         self.write("damaged_study.so", "\x7fELF")

@@ -1,6 +1,9 @@
 /* What sgx-gdb is told of compartments: see abi/debugger.h. Only a debug enclave's memory is open to it. */
 #include "tlibs/compartments/core/internal.h"
 
+_Static_assert(offsetof(nsgx_debugged_request, frame) == offsetof(nsgx_debugged_call, frame),
+               "see abi/call_marked.S");
+
 extern const char nsgx_call_marker[];
 nsgx_debugged_compartments nsgx_compartments_state = {.marker = nsgx_call_marker};
 
