@@ -320,7 +320,7 @@ TEST_F(Limits, LetNoDescriptorThatIsSlowToCloseHoldUpAnother) {
     std::vector<int> peers;
     RawClient client(socket);
     // Stopped, so that the service's copy is the last.
-    kill(service->pid(), SIGSTOP);
+    ASSERT_TRUE(test::suspend(service->pid()));
     const int slow = slow_to_close(peers);
     const nsgx_hello hello{NSGX_MONITOR_PROTOCOL};
     RawClient::send(client.session(), &hello, sizeof hello, slow);

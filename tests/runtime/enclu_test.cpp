@@ -180,7 +180,7 @@ TEST_F(Enclu, OnlyTheFirstKeyOfAPolicyNeedsTheMonitor) {
         const Key first = key_for(request);
         request.key_id.id[7] = 1;
 
-        kill(monitors[0], SIGSTOP);
+        EXPECT_TRUE(test::suspend(monitors[0]));
         std::future<Key> second = std::async(std::launch::async, [&] { return key_for(request); });
         EXPECT_EQ(second.wait_for(std::chrono::seconds(20)), std::future_status::ready);
         kill(monitors[0], SIGCONT);

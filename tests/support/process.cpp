@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <optional>
@@ -35,9 +36,10 @@ std::optional<Process> look_up(pid_t pid) {
     return process;
 }
 
-std::vector<Process> all_processes() {
+/// Or, given a process's `task` folder, its threads.
+std::vector<Process> all_processes(const std::string &folder = "/proc") {
     std::vector<Process> all;
-    for (const auto &entry : std::filesystem::directory_iterator("/proc"))
+    for (const auto &entry : std::filesystem::directory_iterator(folder))
         if (const auto process =
                 look_up(static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10))))
             all.push_back(*process);
@@ -103,6 +105,14 @@ int zombies_of(pid_t parent) {
     return static_cast<int>(std::ranges::count_if(all_processes(), [&](const Process &process) {
         return process.parent == parent && process.has_ended();
     }));
+}
+
+bool suspend(pid_t pid) {
+    const auto has_stopped = [&] {
+        return std::ranges::all_of(all_processes("/proc/" + std::to_string(pid) + "/task"),
+                                   [](const Process &thread) { return thread.state == 'T'; });
+    };
+    return kill(pid, SIGSTOP) == 0 && eventually(has_stopped);
 }
 
 bool eventually(const std::function<bool()> &condition) {

@@ -30,6 +30,9 @@ bool is_alive(pid_t pid);
 /// How many of its children have ended and await reaping.
 int zombies_of(pid_t parent);
 
+/// Sends SIGSTOP, and waits until every thread has stopped, which `kill` does not. SIGCONT undoes it.
+[[nodiscard]] bool suspend(pid_t pid);
+
 /// Polls for up to 20 seconds.
 bool eventually(const std::function<bool()> &condition);
 
