@@ -330,7 +330,8 @@ TEST_F(Limits, LetNoDescriptorThatIsSlowToCloseHoldUpAnother) {
     const int channel = client.load(tenant);
     expect_served(alice);
     char byte = 0;
-    EXPECT_LT(recv(channel, &byte, 1, MSG_DONTWAIT | MSG_PEEK), 0) << "the client did not even stall itself";
+    EXPECT_LT(recv(channel, &byte, 1, MSG_DONTWAIT | MSG_PEEK), 0)
+        << "the other user was served only once the close had ended, or the close was not slow";
     for (const int peer : peers)
         close(peer);
 }
