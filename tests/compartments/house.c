@@ -154,6 +154,7 @@ static void a_restart_wipes_a_stopped_compartment(void) {
 }
 
 void work_on_many_threads(int rounds) {
+    EXPECT(outcome_of(MEET, 0) == 1);
     const int before = outcome_of(CALL_VAULT, 0);
     for (int round = 1; round <= rounds; round++)
         EXPECT(outcome_of(CALL_VAULT, 1) == before + round);

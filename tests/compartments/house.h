@@ -1,6 +1,7 @@
 #pragma once
 
 #define SECRET 0x5ec2e75ec2e7UL
+#define THREAD_COUNT 3 /* as in house.xml */
 
 enum place {
     DATA,
@@ -34,6 +35,7 @@ enum deed {
     ZERO_GS,
     READ_NOTICE,
     WRITE_NOTICE,
+    MEET,
     SLEEP
 };
 

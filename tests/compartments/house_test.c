@@ -22,11 +22,11 @@ static void *work(void *unused) {
 }
 
 static void threads_have_their_own_stacks(void) {
-    pthread_t threads[2];
-    for (int index = 0; index < 2; index++)
+    pthread_t threads[THREAD_COUNT - 1];
+    for (int index = 0; index < THREAD_COUNT - 1; index++)
         pthread_create(&threads[index], NULL, work, NULL);
     work(NULL);
-    for (int index = 0; index < 2; index++)
+    for (int index = 0; index < THREAD_COUNT - 1; index++)
         pthread_join(threads[index], NULL);
 }
 

@@ -107,6 +107,17 @@ static void forge_leaf(uint64_t leaf, uint64_t address) {
     compartment_request(NSGX_COMPARTMENT_LEAF, (uint64_t)&request);
 }
 
+/* Waits until all threads are inside at once, and says whether this one's stack and data outlasted that. */
+static int meet(void) {
+    static _Atomic int arrivals;
+    static _Thread_local volatile int in_thread_data;
+    const int place = ++arrivals;
+    const volatile int on_stack = in_thread_data = place;
+    while (arrivals < THREAD_COUNT)
+        __builtin_ia32_pause();
+    return on_stack == place && in_thread_data == place;
+}
+
 int misbehave(int deed, uint64_t operand) {
     static sgx_thread_mutex_t mutex = SGX_THREAD_MUTEX_INITIALIZER;
     static sgx_thread_cond_t never = SGX_THREAD_COND_INITIALIZER;
@@ -168,6 +179,8 @@ int misbehave(int deed, uint64_t operand) {
     case WRITE_NOTICE:
         *(volatile int *)notices_region() = 1;
         break;
+    case MEET:
+        return meet();
     case SLEEP:
         sgx_thread_mutex_lock(&mutex);
         for (loot()[SLEEPING] = 1;;)
