@@ -50,4 +50,4 @@ if(TARGET bench_compartments)
 endif()
 add_test(NAME compartments.with_keys COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/emulator/with_keys.py"
     --kernel "${NestedSGX_SDK_DIR}/../guest-kernel" ${commands})
-set_tests_properties(compartments.with_keys PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 PROCESSORS 2)
+set_tests_properties(compartments.with_keys PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)

@@ -29,4 +29,4 @@ endforeach()
 add_test(NAME Debugging.compartments.WithKeys COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/emulator/with_keys.py"
     --kernel "${NestedSGX_SDK_DIR}/../guest-kernel" --run env -C "${CMAKE_CURRENT_SOURCE_DIR}" ${environment}
     $<TARGET_FILE:Python3::Interpreter> -B -m unittest --verbose test_compartments.WithKeys)
-set_tests_properties(Debugging.compartments.WithKeys PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 PROCESSORS 2)
+set_tests_properties(Debugging.compartments.WithKeys PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)

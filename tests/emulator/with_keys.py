@@ -62,8 +62,11 @@ def make_initramfs(folder: Path, kernel: Path, busybox: str, script: str) -> Pat
 
 
 def emulate(qemu: str, kernel: Path, initramfs: Path) -> int:
+    # The processors take turns. With a thread for each, QEMU 7 lets one keep running code that the other has
+    # patched, and the kernel, which patches itself as it boots, now and then dies of a leftover INT3.
+    command = [qemu, "-accel", "tcg,thread=single", "-smp", "2"]
     # QEMU 7 takes the IRETQ of user code for an access by the kernel, which SMAP would refuse.
-    command = [qemu, "-accel", "tcg", "-cpu", "max,-smap", "-smp", "2", "-m", "1024", "-nodefaults", "-no-reboot"]
+    command += ["-cpu", "max,-smap", "-m", "1024", "-nodefaults", "-no-reboot"]
     command += ["-display", "none", "-serial", "stdio", "-nic", "none"]
     command += ["-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap"]
     command += ["-kernel", str(kernel / "vmlinuz"), "-initrd", str(initramfs)]
